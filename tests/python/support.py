@@ -12,8 +12,8 @@ from onnx_lint import _verify
 
 ROOT = Path(__file__).parent.parent.parent
 PROGRAM = Path(os.environ.get("ONNX_LINT", ROOT / "build/bin/onnx-lint")).resolve()
-# The release that the tests run models in.
-TARGET = "--target=onnxruntime@1.26"
+# The newest release, which is the one that the tests run models in.
+TARGET = "--target=onnxruntime"
 
 
 def run(*arguments, isolated=True, env=None, **options):

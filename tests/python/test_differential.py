@@ -99,8 +99,8 @@ def annotate_wrong_shape(model, rng):
     model.graph.value_info.append(stale)
 
 
-def raise_ir_version(model, _):
-    model.ir_version = 14
+def drop_ir_version(model, _):
+    model.ClearField("ir_version")
 
 
 def drop_graph_name(model, _):
@@ -116,7 +116,7 @@ FAULTS = [
     multiply_masks,
     annotate_wrong_type,
     annotate_wrong_shape,
-    raise_ir_version,
+    drop_ir_version,
     drop_graph_name,
 ]
 
@@ -141,7 +141,7 @@ def test_safe_fixes_restore_the_values(seed, tmp_path):
 def test_a_tour_of_opsets_keeps_the_values(seed, tmp_path):
     rng = random.Random(seed)
     valid = latest = save(generate(rng), tmp_path / "valid.onnx")
-    for opset in rng.sample(range(9, 27), 3):
+    for opset in rng.sample(range(9, 29), 3):
         source, latest = latest, tmp_path / f"{opset}.onnx"
         assert report(TARGET, f"--opset={opset}", "-o", latest, source)["output"]
         assert_same_values(latest, valid)

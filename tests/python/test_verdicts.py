@@ -2,8 +2,9 @@
 
 import numpy as np
 import onnx
+import onnxruntime
 from onnx_lint import _verify
-from support import ROOT, outputs_of, parse, report, seeded_feed
+from support import ROOT, outputs_of, parse, report, save, seeded_feed
 from test_rules import CASES, each
 
 GROUPS = ("interface", "structure", "tensors", "tidiness", "versions")
@@ -32,6 +33,13 @@ def runs(path):
     except Exception:  # noqa: BLE001 (ONNX Runtime's errors share no other base)
         return False
     return True
+
+
+def test_the_tests_run_the_release_that_is_the_default_target(tmp_path):
+    assert f"onnxruntime=={onnxruntime.__version__}" in (ROOT / "requirements-dev.txt").read_text().split()
+    too_new = parse("g (float[2] x) => (float[2] y) { y = Neg (x) }", imports=', "com.microsoft" : 1000')
+    findings = report("--select=unsupported-opset", save(too_new, tmp_path / "model.onnx"))["findings"]
+    assert f"ONNX Runtime {onnxruntime.__version__.rpartition('.')[0]} " in findings[0]["message"]
 
 
 @each(JUDGED)
