@@ -8,6 +8,7 @@ from pathlib import Path
 
 import numpy as np
 import onnx
+import onnxruntime
 from onnx_lint import _verify
 
 ROOT = Path(__file__).parent.parent.parent
@@ -62,6 +63,9 @@ def seeded_feed(path, seed=0, sizes=None):
             tensor = value.type.tensor_type
             shape = sizes.get(value.name) or [size(dim) for dim in tensor.shape.dim]
             elem = onnx.TensorProto.DataType.Name(tensor.elem_type).lower()
+            if elem.endswith("int4"):  # NumPy has no such type.
+                feed[value.name] = onnxruntime.OrtValue.ortvalue_from_shape_and_type(shape, tensor.elem_type)
+                continue
             feed[value.name] = _verify.random_input(value.name, elem, shape, rng)
             if feed[value.name].dtype.kind == "i" and "mask" not in value.name:
                 feed[value.name] = np.asarray(rng.integers(0, 4, shape)).astype(feed[value.name].dtype)
