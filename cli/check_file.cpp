@@ -26,15 +26,15 @@ Error notWritten(Error reason, StringRef context = "") {
 
 class FileCheck {
 public:
-  FileCheck(const Job &job, FileReport &report)
-      : job_(job), options_(job.options), settings_(options_.settings), report_(report),
+  FileCheck(const Job &job, const ResolvedPaths &destinations, FileReport &report)
+      : job_(job), destinations_(destinations), options_(job.options), settings_(options_.settings), report_(report),
         timings_(options_.timePasses ? &ownTimings_ : nullptr) {}
 
   void run() {
     if (read()) {
       AnalysisManager &analyses = analyses_.emplace(*model_, settings_, timings_);
       std::string before = options_.diff ? graphText(*model_) : "";
-      Error error = options_.passes.empty() ? lintAndFix(analyses) : runPipeline();
+      Error error = options_.passes.empty() ? checkAndChange(analyses) : runPipeline();
       if (!error) {
         describe(analyses, before);
         error = save(analyses);
@@ -98,15 +98,8 @@ private:
     std::vector<std::string> names = options_.passes;
     if (settings_.opset && !llvm::is_contained(names, "convert-opset"))
       names.emplace_back("convert-opset");
-    if (!llvm::is_contained(names, "bind-dims"))
-      forgetDims();
+    assumeSizes(llvm::is_contained(names, "bind-dims") ? job_.commandLineSizes : StatedSizes(), settings_, *analyses_);
     return runPasses(names, "ran " + joined(names));
-  }
-
-  /// A model that stays dynamic must not be changed by what holds at one size only.
-  void forgetDims() {
-    if (!std::exchange(settings_.dims, {}).empty())
-      analyses_->invalidate(PreservedAnalyses::none());
   }
 
   /// Lints, fixing what it may.
@@ -130,19 +123,40 @@ private:
 
   bool wantsFixes() const { return options_.fix || (options_.diff && !settings_.opset); }
 
-  Error lintAndFix(AnalysisManager &analyses) {
+  /// A model that stays dynamic must not be changed by what holds at one size only. So the sizes that make no axis
+  /// static are hidden from the fixes and the conversion, and decide only what is reported.
+  Error checkAndChange(AnalysisManager &analyses) {
+    bool mayChange = wantsFixes() || settings_.opset;
+    StatedSizes checked = settings_.dims;
+    // A plain check offers the fixes that adding --fix would apply.
+    assumeSizes(wantsFixes() || !mayChange ? job_.commandLineSizes : StatedSizes(), settings_, analyses);
     if (wantsFixes() && !settings_.dims.empty()) {
       std::vector<std::string> unknown = passes::unknownAxes(analyses);
       if (Error error = runPasses({"bind-dims"}, "made the axes given by --dim static"))
         return error;
-      std::erase_if(settings_.dims, [&](const auto &entry) { return !llvm::is_contained(unknown, entry.first); });
-      analyses.invalidate(PreservedAnalyses::none());
+      std::erase_if(checked, [&](const auto &entry) {
+        return settings_.dims.contains(entry.first) && !llvm::is_contained(unknown, entry.first);
+      });
+      assumeSizes({}, settings_, analyses);
     }
+    if (checked == settings_.dims)
+      return lintAndFix(analyses);
+    report_.findings = lintAtSizes(checked, settings_, analyses, options_.lint);
+    if (!mayChange)
+      return Error::success();
+
+    std::vector<Finding> before = report_.findings;
+    assumeSizes({}, settings_, analyses);
+    Error error = lintAndFix(analyses);
+    report_.findings = error ? before : lintAtSizes(checked, settings_, analyses, options_.lint);
+    initial_ = std::move(before);
+    return error;
+  }
+
+  Error lintAndFix(AnalysisManager &analyses) {
     if (Error error = settle(analyses, true); error || !settings_.opset)
       return error;
     std::vector<Finding> unconverted = report_.findings;
-    if (!wantsFixes())
-      forgetDims();
     if (Error error = runPasses({"convert-opset"}, str("converted to opset {0}", *settings_.opset)))
       return error;
     if (Error error = settle(analyses, false))
@@ -185,7 +199,7 @@ private:
 
     Timings::Scope timer(timings_, "write");
     std::unique_ptr<StagedModel> staged;
-    Error error = StagedModel::write(*model_, job_.destination).moveInto(staged);
+    Error error = StagedModel::write(*model_, job_.destination, destinations_).moveInto(staged);
     if (!error && verification) {
       bool mustMatch =
           llvm::none_of(report_.applied, [](const Finding &finding) { return finding.fix->safety == Safety::Unsafe; });
@@ -203,6 +217,7 @@ private:
   }
 
   const Job &job_;
+  const ResolvedPaths &destinations_;
   const Options &options_;
   Settings settings_;
   FileReport &report_;
@@ -217,10 +232,10 @@ private:
 
 } // namespace
 
-FileReport checkFile(const Job &job, bool leak) {
+FileReport checkFile(const Job &job, const ResolvedPaths &destinations, bool leak) {
   FileReport report{
       .path = job.path, .failOn = job.options.failOn, .runtime = job.options.settings.target.runtimeName()};
-  auto check = std::make_unique<FileCheck>(job, report);
+  auto check = std::make_unique<FileCheck>(job, destinations, report);
   try {
     check->run();
   } catch (const std::bad_alloc &) {

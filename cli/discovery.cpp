@@ -26,8 +26,7 @@ public:
       if (Error error = visit(given, isFolder ? "" : path::filename(given), isFolder, true))
         return error;
     }
-    if (Error error = assignDestinations())
-      return error;
+    assignDestinations();
     return std::move(result_);
   }
 
@@ -44,7 +43,7 @@ private:
     if (isFolder)
       return searchFolder(found, relative);
     if (seen_.insert(absolute).second)
-      result_.jobs.push_back({found.str(), relative.str(), std::move(*options)});
+      result_.jobs.push_back({found.str(), relative.str(), std::move(*options), flags_.settings.dims});
     return Error::success();
   }
 
@@ -71,11 +70,10 @@ private:
     return Error::success();
   }
 
-  Error assignDestinations() {
+  void assignDestinations() {
     StringRef output = flags_.output;
     bool isFolder =
         result_.searchedFolder || commandLine_.paths.size() > 1 || output.ends_with("/") || fs::is_directory(output);
-    llvm::StringMap<StringRef> writers;
     for (Job &job : result_.jobs) {
       if (output.empty()) {
         job.destination = flags_.fix && !flags_.diff ? job.path : "";
@@ -87,13 +85,7 @@ private:
       if (isFolder && path::extension(destination).equals_insensitive(".onnxtxt"))
         path::replace_extension(destination, ".onnx");
       job.destination = destination.str();
-      if (seen_.contains(absolutePath(destination)) || fs::equivalent(destination, job.path))
-        return failure(str("-o would overwrite the input {0}; use --fix alone to repair in place", destination));
-      if (auto [other, isNew] = writers.try_emplace(destination, job.path); !isNew)
-        return failure(str("{0} and {1} would both be written to {2}; name their common folder instead", other->second,
-                           job.path, destination));
     }
-    return Error::success();
   }
 
   const CommandLine &commandLine_;

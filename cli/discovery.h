@@ -1,5 +1,6 @@
 #pragma once
 
+#include "cli/checked_sizes.h"
 #include "cli/command_line.h"
 #include "cli/configuration.h"
 
@@ -11,6 +12,8 @@ struct Job {
   /// Where the model is written, if it is.
   std::string destination;
   Options options;
+  /// The sizes that the command line states. Unlike a configuration's, these may make an axis static.
+  StatedSizes commandLineSizes;
 };
 
 struct Discovered {

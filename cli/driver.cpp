@@ -1,6 +1,7 @@
 #include "cli/driver.h"
 
 #include "cli/check_file.h"
+#include "cli/destinations.h"
 #include "cli/documentation.h"
 #include "cli/progress.h"
 #include "core/support/output_file.h"
@@ -25,11 +26,11 @@ bool wantsColour(const Options &options) {
                                  llvm::sys::Process::GetEnv("TERM").value_or("dumb") != "dumb");
 }
 
-std::vector<FileReport> checkAll(ArrayRef<Job> jobs) {
+std::vector<FileReport> checkAll(ArrayRef<Job> jobs, const ResolvedPaths &destinations) {
   std::vector<FileReport> reports(jobs.size());
   ProgressBar progress(jobs.size());
   auto check = [&](size_t index) {
-    reports[index] = checkFile(jobs[index], jobs.size() == 1);
+    reports[index] = checkFile(jobs[index], destinations, jobs.size() == 1);
     progress.advance();
   };
   // Alone, a model has the threads to itself.
@@ -70,6 +71,19 @@ void reportUnusedSuppressions(const Discovered &found, const Configurations &con
   }
 }
 
+/// Returns what went wrong.
+std::vector<std::string> writeReportFiles(const Report &report, const Options &options) {
+  std::vector<std::string> problems;
+  for (const std::string &path : options.reports) {
+    std::string content;
+    llvm::raw_string_ostream out(content);
+    formatForFile(path)->write(out, report);
+    if (Error error = writeWholeFile(path, content))
+      problems.push_back(toString(std::move(error)));
+  }
+  return problems;
+}
+
 int emit(Report &report, const Options &options) {
   int code = kPassed;
   report.colour = wantsColour(options);
@@ -80,16 +94,6 @@ int emit(Report &report, const Options &options) {
     if (!file.failure.empty())
       complain(file.isPathFailure ? file.failure : str("{0}: {1}", file.path, file.failure));
     code = std::max(code, file.isPathFailure ? kCouldNotRun : file.fails() ? kFailed : kPassed);
-  }
-  report.colour = false;
-  for (const std::string &path : options.reports) {
-    std::string content;
-    llvm::raw_string_ostream out(content);
-    formatForFile(path)->write(out, report);
-    if (Error error = writeWholeFile(path, content)) {
-      complain(toString(std::move(error)));
-      code = kCouldNotRun;
-    }
   }
   return code;
 }
@@ -116,19 +120,24 @@ Expected<int> runCommand(int argc, char **argv, const Catalogue &catalogue) {
   Expected<Discovered> found = discover(*commandLine, configurations, flags);
   if (!found)
     return found.takeError();
+  Expected<ResolvedPaths> destinations = checkDestinations(found->jobs, configurations, flags);
+  if (!destinations)
+    return destinations.takeError();
   bool drawsGraph = options->format->drawsGraph ||
                     llvm::any_of(options->reports, [](StringRef path) { return formatForFile(path)->drawsGraph; });
   for (Job &job : found->jobs)
     job.options.lint.describeGraph = drawsGraph;
-  llvm::for_each(found->problems, complain);
-  if (found->jobs.empty() && found->searchedFolder)
-    complain("no .onnx file was found");
 
-  Report report{.files = checkAll(found->jobs),
+  Report report{.files = checkAll(found->jobs, *destinations),
                 .rules = catalogue.rules,
                 .ranRules = flags.passes.empty(),
                 .showsContracts = flags.summary};
   reportUnusedSuppressions(*found, configurations, *options, report);
+  // Every file is written before anything is printed, since printing to a closed pipe ends the run.
+  llvm::append_range(found->problems, writeReportFiles(report, *options));
+  llvm::for_each(found->problems, complain);
+  if (found->jobs.empty() && found->searchedFolder)
+    complain("no .onnx file was found");
   return std::max(emit(report, *options), found->problems.empty() ? kPassed : kCouldNotRun);
 }
 
@@ -144,12 +153,15 @@ const Rule *Catalogue::findRule(StringRef name) const {
 StringRef version() { return ONNXLINT_VERSION; }
 
 int run(int argc, char **argv, const Catalogue &catalogue) {
-  // A closed pipe ends the run quietly, even if the parent ignores the signal.
-  std::signal(SIGPIPE, SIG_DFL);
   int code = kCouldNotRun;
   if (Error error = runCommand(argc, argv, catalogue).moveInto(code))
     complain(toString(std::move(error)));
   llvm::outs().flush();
+  // A closed pipe ends the run quietly, even if the parent ignores the signal.
+  if (llvm::outs().error() == std::errc::broken_pipe || llvm::errs().error() == std::errc::broken_pipe) {
+    std::signal(SIGPIPE, SIG_DFL);
+    std::raise(SIGPIPE);
+  }
   if (llvm::outs().has_error()) {
     complain("cannot write to standard output: " + llvm::outs().error().message());
     llvm::outs().clear_error();

@@ -2,7 +2,7 @@
 
 #include "cli/reports/report.h"
 #include "core/io/text_format.h"
-#include "core/support/output_file.h"
+#include "core/support/interrupts.h"
 
 #include <llvm/ADT/ScopeExit.h>
 #include <llvm/Support/JSON.h>
@@ -10,7 +10,8 @@
 #include <llvm/Support/Path.h>
 #include <llvm/Support/Process.h>
 #include <llvm/Support/Program.h>
-#include <llvm/Support/Signals.h>
+
+#include <csignal>
 
 namespace onnxlint::embedded {
 extern const std::string_view verify_py;
@@ -36,16 +37,21 @@ class ScratchFile {
 public:
   explicit ScratchFile(StringRef content) {
     int descriptor = -1;
+    InterruptGuard guard;
     if (llvm::sys::fs::createTemporaryFile("onnx-lint", "", descriptor, path_))
       return;
-    llvm::sys::RemoveFileOnSignal(path_);
+    guard.removeOnInterrupt(path_);
     llvm::raw_fd_ostream out(descriptor, true);
     (out << content).flush();
     out.clear_error();
   }
   ScratchFile(const ScratchFile &) = delete;
   ScratchFile &operator=(const ScratchFile &) = delete;
-  ~ScratchFile() { std::ignore = llvm::sys::fs::remove(path_); }
+  ~ScratchFile() {
+    InterruptGuard guard;
+    std::ignore = llvm::sys::fs::remove(path_);
+    guard.keepOnInterrupt(path_);
+  }
   StringRef path() const { return path_; }
 
 private:
@@ -102,6 +108,8 @@ Expected<std::string> Verification::run(StringRef originalPath, StringRef result
   // Python would look for modules in the working folder first, where a stranger's files may be.
   std::string script = "import sys; sys.path = [entry for entry in sys.path if entry]; exec(sys.argv.pop(1))";
   std::string python = findPython(), problem;
+  // Where this signal is ignored, the system throws the exit code away.
+  std::signal(SIGCHLD, SIG_DFL);
   int code = llvm::sys::ExecuteAndWait(
       python, {python, "-c", script, embedded::verify_py, plan.path(), originalPath, resultPath}, std::nullopt,
       {StringRef(""), verdict.path(), StringRef("")}, 0, 0, &problem);

@@ -109,7 +109,7 @@ public:
         model_.hasGraph = true;
         readGraph(field.body, edit(*main.body));
         return;
-      case model::kMetadata: model_.metadata.push_back(readEntry(field.body)); return;
+      case model::kMetadata: model_.metadata.push_back(readEntry(in_, field.body)); return;
       case model::kTrainingInfo: model_.hasTrainingInfo = true; break;
       default: break;
       }
@@ -127,15 +127,6 @@ private:
     if (++depth_ > limits::kNesting)
       throw DecodeError{.kind = DecodeError::Kind::TooDeep, .offset = span.begin};
     return llvm::make_scope_exit([this] { --depth_; });
-  }
-
-  KeyValue readEntry(Span span) {
-    KeyValue result;
-    in_.forEachField(span, [&](const Field &field) {
-      if (field.tag == entry::kKey || field.tag == entry::kValue)
-        (field.tag == entry::kKey ? result.key : result.value) = in_.text(field.body);
-    });
-    return result;
   }
 
   OpsetImport readImport(Span span) {
@@ -456,8 +447,8 @@ private:
     result.payloads = arena_.copy(payloads);
     result.strings = arena_.copy(strings);
     if (isExternal) {
-      auto entries =
-          llvm::to_vector(llvm::map_range(externalEntries, [&](const Field &field) { return readEntry(field.body); }));
+      auto entries = llvm::to_vector(
+          llvm::map_range(externalEntries, [&](const Field &field) { return readEntry(in_, field.body); }));
       result.external = dataFolder_.locate(arena_.copy(entries), result.rawSize());
     } else {
       for (const Field &field : externalEntries)

@@ -3,7 +3,9 @@
 #include "core/io/file_kind.h"
 #include "core/support/text.h"
 
+#include <llvm/ADT/StringExtras.h>
 #include <llvm/Support/Path.h>
+#include <llvm/Support/SHA1.h>
 
 namespace onnxlint {
 namespace {
@@ -35,6 +37,14 @@ std::string besideModel(StringRef modelPath, StringRef location) {
 
 bool resolvesBesideModel(StringRef modelPath, StringRef location) {
   return isInside(resolved(besideModel(modelPath, location)), resolved(path::parent_path(modelPath)));
+}
+
+std::string checksumOf(ArrayRef<Blob> pieces) {
+  llvm::SHA1 hash;
+  for (const Blob &piece : pieces)
+    if (llvm::errorToBool(piece.stream([&](StringRef part) { hash.update(part); })))
+      return "";
+  return llvm::toHex(hash.final(), true);
 }
 
 DataFolder::Found DataFolder::open(StringRef location) {

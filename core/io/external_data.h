@@ -32,5 +32,7 @@ private:
 std::string besideModel(StringRef modelPath, StringRef location);
 /// Whether that path exists and, with all links followed, is under the folder that `modelPath` is in.
 bool resolvesBesideModel(StringRef modelPath, StringRef location);
+/// The SHA-1 of the pieces laid end to end, in hexadecimal; empty if they cannot be read.
+std::string checksumOf(ArrayRef<Blob> pieces);
 
 } // namespace onnxlint

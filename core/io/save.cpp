@@ -1,5 +1,7 @@
 #include "core/io/save.h"
 
+#include "core/io/data_layout.h"
+#include "core/io/data_references.h"
 #include "core/io/external_data.h"
 #include "core/io/writer.h"
 #include "core/support/limits.h"
@@ -14,9 +16,6 @@ namespace {
 namespace fs = llvm::sys::fs;
 namespace path = llvm::sys::path;
 
-/// ONNX Runtime maps a tensor instead of copying it if it starts on a page.
-constexpr uint64_t kAlignment = 4096;
-
 void setExternal(Rewriter &rewriter, const TensorSite &site, const ExternalData &data) {
   Tensor tensor = *site.tensor;
   tensor.payloads = {};
@@ -24,14 +23,15 @@ void setExternal(Rewriter &rewriter, const TensorSite &site, const ExternalData 
   rewriter.replaceTensor(site, *rewriter.arena().make(tensor));
 }
 
-void setLocation(Rewriter &rewriter, const TensorSite &site, StringRef location) {
-  ExternalData data = *site.tensor->external;
+/// An entry that the tensor lacks is not added.
+void setEntry(Rewriter &rewriter, ExternalData &data, StringRef key, StringRef value) {
+  if (data.entry(key).empty() || data.entry(key) == value)
+    return;
   MutableArrayRef<KeyValue> entries = rewriter.arena().copy(data.entries);
   for (KeyValue &entry : entries)
-    if (entry.key == "location")
-      entry.value = rewriter.arena().save(location);
+    if (entry.key == key)
+      entry.value = rewriter.arena().save(value);
   data.entries = entries;
-  setExternal(rewriter, site, data);
 }
 
 bool holdsExactly(StringRef filePath, ArrayRef<Blob> content) {
@@ -108,16 +108,23 @@ void inlineTensor(Rewriter &rewriter, const TensorSite &site) {
   rewriter.replaceTensor(site, *rewriter.arena().make(tensor));
 }
 
+Error StagedModel::lockFolder() { return lock_ ? Error::success() : FolderLock::acquire(destination_).moveInto(lock_); }
+
+/// A model that is a link may have its data beside the file that it links to, where the new model could not reach it.
+bool StagedModel::dataStaysInPlace(StringRef location) const {
+  return destination_ == model_.path && resolvesBesideModel(destination_, location);
+}
+
 Expected<std::string> StagedModel::placeDataFile(StringRef location, ArrayRef<Blob> content) {
-  if (!lock_)
-    lock_.emplace(destination_);
+  if (Error error = lockFolder())
+    return error;
   if (!staysInFolder(destination_, location))
     location = path::filename(location);
   StringRef extension = path::extension(location), stem = location.drop_back(extension.size());
   for (unsigned attempt = 0;; ++attempt) {
     std::string name = attempt ? str("{0}-{1}{2}", stem, attempt, extension) : location.str();
     std::string target = besideModel(destination_, name);
-    if (name == path::filename(destination_))
+    if (std::string place = resolvedPath(target); place == resolvedPath(destination_) || reserved_->contains(place))
       continue;
     if (isTaken(target)) {
       if (resolvesBesideModel(destination_, name) && holdsExactly(target, content))
@@ -131,6 +138,62 @@ Expected<std::string> StagedModel::placeDataFile(StringRef location, ArrayRef<Bl
       return error;
     return name;
   }
+}
+
+Error StagedModel::copyDataFile(Rewriter &rewriter, StringRef location, ArrayRef<TensorSite> sites) {
+  const InputFile *source = sites.front().tensor->external->bytes.file;
+  DataLayout layout = DataLayout::ofUsedParts(sites);
+  Expected<std::string> name = placeDataFile(location, layout.pieces);
+  if (!name)
+    return name.takeError();
+  auto statesChecksum = [](const TensorSite &site) { return !site.tensor->external->entry("checksum").empty(); };
+  std::string oldChecksum, newChecksum;
+  if ((layout.pieces.size() > 1 || layout.size != source->size()) && llvm::any_of(sites, statesChecksum)) {
+    oldChecksum = checksumOf(Blob{.file = source, .size = source->size()});
+    newChecksum = checksumOf(layout.pieces);
+  }
+  for (auto [site, offset] : llvm::zip_equal(sites, layout.offsets)) {
+    ExternalData data = *site.tensor->external;
+    setEntry(rewriter, data, "location", *name);
+    if (offset != data.bytes.offset)
+      setEntry(rewriter, data, "offset", std::to_string(offset));
+    // A checksum that was wrong stays wrong, and one of the tensor's own bytes stays right.
+    if (data.entry("checksum").equals_insensitive(oldChecksum))
+      setEntry(rewriter, data, "checksum", newChecksum);
+    if (data.entries.data() != site.tensor->external->entries.data())
+      setExternal(rewriter, site, data);
+  }
+  return Error::success();
+}
+
+/// For a file that tensors outside the IR refer to, since their locations and offsets cannot be rewritten.
+Error StagedModel::copyDataFileUnchanged(StringRef location) {
+  const ExternalData *data =
+      DataFolder(model_).locate(*model_.arena.make(KeyValue{"location", model_.arena.save(location)}), 0);
+  const InputFile *source = data->bytes.file;
+  if (!source)
+    return failure(str("cannot write {0}: {1}", destination_, data->explanation));
+  sources_.insert(source);
+  Expected<std::string> name = placeDataFile(location, Blob{.file = source, .size = source->size()});
+  if (name && *name != location)
+    return failure(
+        str("cannot write {0}: its data must keep the name \"{1}\", which is taken", destination_, location));
+  return name.takeError();
+}
+
+Error StagedModel::writePlannedData(Rewriter &rewriter, ArrayRef<TensorSite> sites) {
+  DataLayout layout = DataLayout::ofNewFile(sites);
+  Expected<std::string> name = placeDataFile((path::filename(destination_) + ".data").str(), layout.pieces);
+  if (!name)
+    return name.takeError();
+  Arena &arena = rewriter.arena();
+  for (auto [site, offset] : llvm::zip_equal(sites, layout.offsets)) {
+    Blob bytes = site.tensor->external->bytes;
+    std::array entries{KeyValue{"location", arena.save(*name)}, KeyValue{"offset", arena.save(std::to_string(offset))},
+                       KeyValue{"length", arena.save(std::to_string(bytes.size))}};
+    setExternal(rewriter, site, {.entries = arena.copy(entries), .bytes = bytes, .isPlanned = true});
+  }
+  return Error::success();
 }
 
 Error StagedModel::placeExternalData(Rewriter &rewriter) {
@@ -150,44 +213,22 @@ Error StagedModel::placeExternalData(Rewriter &rewriter) {
         fs::equivalent(source->path(), destination_))
       return failure(str("cannot write {0}: it holds the model's external data", destination_));
 
-  for (const auto &[location, sites] : byLocation) {
-    // The whole file is kept, so that offsets and checksums stay true.
-    const InputFile *source = sites.front().tensor->external->bytes.file;
-    Expected<std::string> name = placeDataFile(location, Blob{.file = source, .size = source->size()});
-    if (!name)
-      return name.takeError();
-    if (*name != location)
-      for (const TensorSite &site : sites)
-        setLocation(rewriter, site, *name);
-  }
-  if (planned.empty())
-    return Error::success();
-
-  static constexpr std::array<char, kAlignment> kZeros{};
-  std::vector<Blob> content;
-  std::vector<uint64_t> offsets;
-  uint64_t size = 0;
-  for (const TensorSite &site : planned) {
-    offsets.push_back(llvm::alignTo(size, kAlignment));
-    content.push_back(Blob::of({kZeros.data(), offsets.back() - size}));
-    content.push_back(site.tensor->external->bytes);
-    size = offsets.back() + content.back().size;
-  }
-  Expected<std::string> name = placeDataFile((path::filename(destination_) + ".data").str(), content);
-  if (!name)
-    return name.takeError();
-  Arena &arena = rewriter.arena();
-  for (auto [site, offset] : llvm::zip_equal(planned, offsets)) {
-    Blob bytes = site.tensor->external->bytes;
-    std::array entries{KeyValue{"location", arena.save(*name)}, KeyValue{"offset", arena.save(std::to_string(offset))},
-                       KeyValue{"length", arena.save(std::to_string(bytes.size))}};
-    setExternal(rewriter, site, {.entries = arena.copy(entries), .bytes = bytes, .isPlanned = true});
-  }
-  return Error::success();
+  std::set<std::string> unchanged = dataLocationsOutsideIr(model_);
+  for (const std::string &location : unchanged)
+    if (!dataStaysInPlace(location))
+      if (Error error = copyDataFileUnchanged(location))
+        return error;
+  for (const auto &[location, sites] : byLocation)
+    if (!dataStaysInPlace(location) && !unchanged.contains(location.str()))
+      if (Error error = copyDataFile(rewriter, location, sites))
+        return error;
+  return planned.empty() ? Error::success() : writePlannedData(rewriter, planned);
 }
 
-Expected<std::unique_ptr<StagedModel>> StagedModel::write(Model &model, StringRef destination) {
+Expected<std::unique_ptr<StagedModel>> StagedModel::write(Model &model, StringRef destination,
+                                                          const ResolvedPaths &reserved) {
   std::unique_ptr<StagedModel> staged(new StagedModel(model, destination));
+  staged->reserved_ = &reserved;
   Rewriter rewriter(model);
   // The margin is for the entries that external tensors are yet to get.
   constexpr uint64_t kMargin = uint64_t{16} << 20;
@@ -207,17 +248,14 @@ Expected<std::unique_ptr<StagedModel>> StagedModel::write(Model &model, StringRe
 }
 
 Error StagedModel::commit() {
-  if (!lock_)
-    lock_.emplace(destination_);
+  if (Error error = lockFolder())
+    return error;
   if (model_.file)
     sources_.insert(model_.file.get());
   for (const InputFile *source : sources_)
     if (Error error = source->checkUnchanged())
       return failure(str("{0}, so nothing was written", toString(std::move(error))));
-  for (const std::unique_ptr<OutputFile> &file : dataFiles_)
-    file->keep();
-  modelFile_->keep();
-  return modelFile_->moveIntoPlace();
+  return modelFile_->commit(dataFiles_);
 }
 
 } // namespace onnxlint

@@ -15,6 +15,9 @@ namespace model {
 constexpr Tag kIrVersion = tag(1, Varint), kProducerName = tag(2), kProducerVersion = tag(3), kGraph = tag(7),
               kImport = tag(8), kMetadata = tag(14), kTrainingInfo = tag(20), kFunction = tag(25);
 }
+namespace training {
+constexpr Tag kInitialization = tag(1), kAlgorithm = tag(2);
+}
 namespace import {
 constexpr Tag kDomain = tag(1), kVersion = tag(2, Varint);
 }

@@ -77,4 +77,13 @@ uint64_t Input::readLongVarint(size_t &at, Span message) const {
   return value;
 }
 
+KeyValue readEntry(Input &input, Span span) {
+  KeyValue result;
+  input.forEachField(span, [&](const Field &field) {
+    if (field.tag == entry::kKey || field.tag == entry::kValue)
+      (field.tag == entry::kKey ? result.key : result.value) = input.text(field.body);
+  });
+  return result;
+}
+
 } // namespace onnxlint::wire

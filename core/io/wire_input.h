@@ -1,6 +1,7 @@
 #pragma once
 
 #include "core/io/wire_format.h"
+#include "core/ir/tensor.h"
 
 #include <llvm/ADT/BitVector.h>
 #include <llvm/Support/LEB128.h>
@@ -116,5 +117,7 @@ private:
   llvm::BitVector loadedPages_;
   size_t nextPage_ = 0, readAhead_ = 1;
 };
+
+KeyValue readEntry(Input &input, Span span);
 
 } // namespace onnxlint::wire

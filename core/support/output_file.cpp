@@ -1,27 +1,18 @@
 #include "core/support/output_file.h"
 
+#include "core/support/file_attributes.h"
+#include "core/support/file_identity.h"
 #include "core/support/text.h"
 
 #include <llvm/ADT/ScopeExit.h>
-#include <llvm/Support/Path.h>
-#include <llvm/Support/Process.h>
-#include <llvm/Support/Signals.h>
 
 #include <csignal>
-#include <fcntl.h>
-#include <sys/file.h>
-#include <sys/stat.h>
 #include <unistd.h>
 
 namespace onnxlint {
 namespace {
 
 namespace fs = llvm::sys::fs;
-
-std::string folderOf(StringRef path) {
-  StringRef parent = llvm::sys::path::parent_path(path);
-  return parent.empty() ? "." : parent.str();
-}
 
 Error writePieces(int descriptor, ArrayRef<Blob> pieces) {
   // Below this, a system call for each piece costs more than copying it.
@@ -43,9 +34,7 @@ Error writePieces(int descriptor, ArrayRef<Blob> pieces) {
     if (error || out.has_error())
       return finish(std::move(error));
   }
-  if (Error error = finish(Error::success()))
-    return error;
-  return ::fsync(descriptor) == 0 ? Error::success() : llvm::errorCodeToError(llvm::errnoAsErrorCode());
+  return finish(Error::success());
 }
 
 } // namespace
@@ -55,77 +44,82 @@ Expected<std::unique_ptr<OutputFile>> OutputFile::write(StringRef destination, A
   auto cannotWrite = [&](const std::string &reason) {
     return failure(str("cannot write {0}: {1}", destination, reason));
   };
+  std::string folder = folderOf(destination);
+  if (std::error_code code = fs::create_directories(folder, true, fs::all_all))
+    return cannotWrite(code.message());
   fs::file_status old;
   bool replaces = !fs::status(destination, old);
   if (replaces && !fs::is_regular_file(old))
     return cannotWrite("it is not a regular file");
   if (replaces && !fs::is_symlink_file(destination) && !fs::can_write(destination))
     return cannotWrite("it is read-only");
-  std::string folder = folderOf(destination);
-  if (std::error_code code = fs::create_directories(folder, true, fs::all_all))
-    return cannotWrite(code.message());
 
   std::unique_ptr<OutputFile> file(new OutputFile);
   file->destination_ = destination;
   llvm::SmallString<32> name;
   fs::createUniquePath(".onnx-lint-%%%%%%%%%%%%.tmp", name, false);
   std::string path = folder + "/" + name.c_str();
-  llvm::sys::RemoveFileOnSignal(path);
   // A file size limit should be a write error like any other.
   std::signal(SIGXFSZ, SIG_IGN);
   int descriptor = -1;
-  if (std::error_code code = fs::openFileForWrite(path, descriptor, fs::CD_CreateNew, fs::OF_None,
-                                                  replaces ? fs::owner_read | fs::owner_write : permissions))
-    return cannotWrite(code.message());
+  {
+    InterruptGuard guard;
+    if (std::error_code code = fs::openFileForWrite(path, descriptor, fs::CD_CreateNew, fs::OF_None,
+                                                    replaces ? fs::owner_read | fs::owner_write : permissions))
+      return cannotWrite(code.message());
+    guard.removeOnInterrupt(path);
+  }
   file->path_ = path;
   auto closeIt = llvm::make_scope_exit([&] { ::close(descriptor); });
-  if (replaces) {
-    // Only root may give a file away, and some file systems have no modes.
-    std::ignore = fs::changeFileOwnership(descriptor, old.getUser(), old.getGroup());
-    std::ignore = fs::setPermissions(descriptor, old.permissions());
-  }
-  if (Error error = writePieces(descriptor, pieces))
+  Error error = writePieces(descriptor, pieces);
+  if (!error && replaces)
+    error = copyFileAttributes(file->destination_, old, descriptor);
+  if (!error && ::fsync(descriptor) != 0)
+    error = llvm::errorCodeToError(llvm::errnoAsErrorCode());
+  if (error)
     return cannotWrite(toString(std::move(error)));
   return file;
 }
 
 OutputFile::~OutputFile() {
-  if (!path_.empty() && (!kept_ || path_ != destination_))
-    std::ignore = fs::remove(path_);
-  llvm::sys::DontRemoveFileOnSignal(path_);
+  if (path_.empty() || kept_)
+    return;
+  InterruptGuard guard;
+  std::ignore = fs::remove(path_);
+  guard.keepOnInterrupt(path_);
 }
 
-Error OutputFile::moveIntoPlace() {
-  if (!kept_)
-    llvm::sys::RemoveFileOnSignal(destination_);
-  if (std::error_code code = fs::rename(path_, destination_)) {
-    llvm::sys::DontRemoveFileOnSignal(destination_);
+Error OutputFile::rename(const InterruptGuard &guard) {
+  if (std::error_code code = fs::rename(path_, destination_))
     return failure(str("cannot write {0}: {1}", destination_, code.message()));
-  }
-  llvm::sys::DontRemoveFileOnSignal(std::exchange(path_, destination_));
+  guard.keepOnInterrupt(std::exchange(path_, destination_));
   return Error::success();
 }
 
-void OutputFile::keep() {
+Error OutputFile::moveIntoPlace() {
+  InterruptGuard guard;
+  if (Error error = rename(guard))
+    return error;
+  guard.removeOnInterrupt(path_);
+  return Error::success();
+}
+
+Error OutputFile::commit(ArrayRef<std::unique_ptr<OutputFile>> needs) {
+  InterruptGuard guard;
+  if (Error error = rename(guard))
+    return error;
   kept_ = true;
-  llvm::sys::DontRemoveFileOnSignal(destination_);
+  for (const std::unique_ptr<OutputFile> &file : needs) {
+    assert(file->path_ == file->destination_);
+    file->kept_ = true;
+    guard.keepOnInterrupt(file->path_);
+  }
+  return Error::success();
 }
 
 Error writeWholeFile(StringRef path, StringRef content) {
   Expected<std::unique_ptr<OutputFile>> file = OutputFile::write(path, Blob::of(content));
-  if (!file)
-    return file.takeError();
-  (*file)->keep();
-  return (*file)->moveIntoPlace();
+  return file ? (*file)->commit() : file.takeError();
 }
-
-FolderLock::FolderLock(StringRef fileInFolder) {
-  std::string folder = folderOf(fileInFolder);
-  std::ignore = fs::create_directories(folder, true, fs::all_all);
-  descriptor_ = ::open(folder.c_str(), O_RDONLY | O_DIRECTORY | O_CLOEXEC);
-  ::flock(descriptor_, LOCK_EX);
-}
-
-FolderLock::~FolderLock() { ::close(descriptor_); }
 
 } // namespace onnxlint

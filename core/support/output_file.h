@@ -1,13 +1,14 @@
 #pragma once
 
 #include "core/support/input_file.h"
+#include "core/support/interrupts.h"
 
 namespace onnxlint {
 
-/// A file written under a temporary name beside its destination. It disappears, on an interrupt too, unless kept.
+/// A file written under a temporary name beside its destination. It disappears, on an interrupt too, unless committed.
 class OutputFile {
 public:
-  /// The file takes the owner and permissions of one that it replaces; a new one gets `permissions`, less the umask.
+  /// The file takes the attributes of one that it replaces; a new one gets `permissions`, less the umask.
   static Expected<std::unique_ptr<OutputFile>> write(StringRef destination, ArrayRef<Blob> pieces,
                                                      llvm::sys::fs::perms permissions = llvm::sys::fs::perms(0666));
   OutputFile(const OutputFile &) = delete;
@@ -16,13 +17,15 @@ public:
 
   /// Where the file is now.
   const std::string &path() const { return path_; }
-  /// Renames it to the destination. A link there is replaced, not followed.
+  /// Renames it to the destination, from which it still disappears. A link there is replaced, not followed.
   Error moveIntoPlace();
-  /// Must come before the last move, if an interrupt is never to remove the file from its destination.
-  void keep();
+  /// Renames it to the destination for good, and keeps with it the files that it `needs`, which are in place already.
+  /// An interrupt finds all of this done or none of it.
+  Error commit(ArrayRef<std::unique_ptr<OutputFile>> needs = {});
 
 private:
   OutputFile() = default;
+  Error rename(const InterruptGuard &guard);
 
   std::string path_, destination_;
   bool kept_ = false;
@@ -30,17 +33,5 @@ private:
 
 /// Replaces a file by a complete new one.
 Error writeWholeFile(StringRef path, StringRef content);
-
-/// Keeps other runs from changing a folder's models while it lives.
-class FolderLock {
-public:
-  explicit FolderLock(StringRef fileInFolder);
-  FolderLock(const FolderLock &) = delete;
-  FolderLock &operator=(const FolderLock &) = delete;
-  ~FolderLock();
-
-private:
-  int descriptor_;
-};
 
 } // namespace onnxlint

@@ -1,17 +1,8 @@
+#include "core/io/external_data.h"
 #include "core/lint/rule.h"
-
-#include <llvm/ADT/StringExtras.h>
-#include <llvm/Support/SHA1.h>
 
 namespace onnxlint::rules::checksum_mismatch {
 namespace {
-
-std::string sha1(const Blob &bytes) {
-  llvm::SHA1 hash;
-  return llvm::errorToBool(bytes.stream([&](StringRef piece) { hash.update(piece); }))
-             ? ""
-             : llvm::toHex(hash.final(), true);
-}
 
 void check(RuleContext &context) {
   DenseMap<const InputFile *, std::string> digests;
@@ -23,10 +14,10 @@ void check(RuleContext &context) {
       return;
     auto [digest, isNew] = digests.try_emplace(file);
     if (isNew)
-      digest->second = sha1({.file = file, .size = file->size()});
+      digest->second = checksumOf(Blob{.file = file, .size = file->size()});
     // Some writers hash the tensor's own bytes, although the specification says the whole file.
     StringRef stated = data->entry("checksum");
-    if (!stated.equals_insensitive(digest->second) && !stated.equals_insensitive(sha1(data->bytes)) &&
+    if (!stated.equals_insensitive(digest->second) && !stated.equals_insensitive(checksumOf(data->bytes)) &&
         reported.insert(file).second)
       context.report(site, "the data file \"{0}\" does not have the checksum that the model states",
                      data->entry("location"));

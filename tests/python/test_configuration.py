@@ -1,9 +1,13 @@
+import onnx
 import pytest
 from project import BROKEN, CLEAN, UNTIDY, examples
-from support import parse, rules_in
+from rule_cases import CASES
+from support import parse, report, rules_in
+from test_rules import each, has_fix
 
 INPUT, DEAD = "unused-input", "dead-node"
 BOTH = {INPUT, DEAD}
+BROKEN_BATCH = parse("g (int64[batch, n] x) => (int64[batch, n] y) { y = Min (x, x) }", 9)
 
 
 def test_the_nearest_file_wins_and_is_not_merged(project):
@@ -104,6 +108,43 @@ def test_settings_reach_the_rules(project, configuration, flags, expected):
     project.write({"m.onnx": model, "onnx-lint.toml": configuration})
     found = project.rules("m.onnx", *flags)["m.onnx"]
     assert expected in found if expected else not found
+
+
+@pytest.mark.parametrize(
+    ("flags", "axes"),
+    [
+        ("--fix", ["batch", "n"]),
+        ("--fix --dim=n=4", ["batch", 4]),
+        ("--fix --dim=batch=2", [2, "n"]),
+        ("--fix --passes=bind-dims --dim=n=4", ["batch", 4]),
+    ],
+)
+def test_only_the_command_line_makes_an_axis_static(project, flags, axes):
+    project.write({"m.onnx": BROKEN_BATCH, "onnx-lint.toml": "dim = { batch = 1 }"})
+    result = project.files("m.onnx", *flags.split())["m.onnx"]
+    assert (result["output"], result["findings"]) == ("m.onnx", [])
+    shape = onnx.load(project.folder / "m.onnx").graph.input[0].type.tensor_type.shape
+    assert [dim.dim_param or dim.dim_value for dim in shape.dim] == axes
+
+
+@each([case for case in CASES if has_fix(case) and not case.options])
+def test_a_configured_size_changes_no_fix(project, case):
+    (folder := project.folder / "models").mkdir()
+    path = case.write(folder)[1]
+    inputs = onnx.load(path, load_external_data=False).graph.input
+    axes = {dim.dim_param for value in inputs for dim in value.type.tensor_type.shape.dim} - {""}
+    project.write({"onnx-lint.toml": f"dim = {[f'{axis}=1' for axis in sorted(axes)]}"})
+    flags = [path, "--diff", "--unsafe-fixes"]
+    assert report(*flags, isolated=False)["diff"] == report(*flags)["diff"]
+
+
+@pytest.mark.parametrize("flags", ["", "--fix --unsafe-fixes", "--fix --diff", "--opset=18 -o out.onnx"])
+def test_a_fault_at_a_configured_size_is_reported_with_no_fix(project, flags):
+    model = parse("g (float[n] x) => (float[?, 2] y) <int64[2] to = {-1, 2}> { y = Reshape (x, to)  t = Neg (x) }")
+    project.write({"m.onnx": model, "onnx-lint.toml": "dim = { n = 3 }"})
+    fixes = {item["rule"]: item["fix"] for item in project.files("m.onnx", *flags.split())["m.onnx"]["findings"]}
+    assert fixes.pop("reshape-count-mismatch") is None
+    assert list(map(bool, fixes.values())) == ([] if "--unsafe-fixes" in flags else [True])
 
 
 def test_custom_operators(project):

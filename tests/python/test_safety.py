@@ -216,7 +216,7 @@ def test_a_full_disk_is_reported_and_leaves_the_old_model(options, tmp_path):
     assert contents(tmp_path) == {"model.onnx": GOOD}
 
 
-def paused_while_writing(tmp_path, path, *options):
+def paused_while_writing(tmp_path, path, *options, signals="--default-signal=INT"):
     """Holds a repair between writing the new model and renaming it, by standing in for --verify's Python."""
     script = tmp_path / "python"
     script.write_text(f"#!/bin/sh\necho > '{tmp_path}/reached'\nread line < '{tmp_path}/resume'\necho verified\n")
@@ -225,7 +225,7 @@ def paused_while_writing(tmp_path, path, *options):
         os.mkfifo(tmp_path / name)
     process = subprocess.Popen(
         # A test run in the background would otherwise pass on an ignored SIGINT.
-        ["env", "--default-signal=INT", PROGRAM, "--isolated", "--fix", "--verify", *options, path],
+        ["env", signals, PROGRAM, "--isolated", "--fix", "--verify", *options, path],
         env=os.environ | {"ONNX_LINT_PYTHON": str(script), "TMPDIR": str(path.parent)},
         stdout=subprocess.DEVNULL,
         stderr=subprocess.PIPE,
