@@ -6,6 +6,7 @@
 #include "core/io/save.h"
 #include "core/ir/printer.h"
 #include "core/lint/fix_loop.h"
+#include "core/lint/gate.h"
 #include "passes/passes.h"
 
 #include <llvm/Support/BuryPointer.h>
@@ -105,7 +106,9 @@ private:
   /// Lints, fixing what it may.
   Error settle(AnalysisManager &analyses, bool isFirst) {
     if (!wantsFixes()) {
-      report_.findings = Linter(analyses, options_.lint).findings();
+      Linter linter(analyses, options_.lint, settings_.opset.has_value());
+      report_.findings = linter.findings();
+      fatal_ = std::move(linter.fatal);
       if (isFirst && settings_.opset)
         initial_ = report_.findings;
       return Error::success();
@@ -116,6 +119,7 @@ private:
     if (isFirst)
       initial_ = std::move(result.initial);
     report_.findings = std::move(result.remaining);
+    fatal_ = std::move(result.fatal);
     changed_ |= !result.applied.empty();
     llvm::move(result.applied, std::back_inserter(report_.applied));
     return notWritten(std::move(error));
@@ -156,7 +160,7 @@ private:
   Error lintAndFix(AnalysisManager &analyses) {
     if (Error error = settle(analyses, true); error || !settings_.opset)
       return error;
-    std::vector<Finding> unconverted = report_.findings;
+    Gate gate(analyses, fatal_);
     if (Error error = runPasses({"convert-opset"}, str("converted to opset {0}", *settings_.opset)))
       return error;
     if (Error error = settle(analyses, false))
@@ -164,10 +168,8 @@ private:
     if (model_->main().opset().value_or(*settings_.opset) != *settings_.opset)
       return notWritten(failure(str("the model cannot be valid for its target at opset {0}", *settings_.opset)));
     // The user chose the opset, so only a stated target can object to it.
-    std::vector<Finding> errors;
-    llvm::copy_if(report_.findings, std::back_inserter(errors),
-                  [](const Finding &finding) { return !finding.blocksRuntime; });
-    return notWritten(checkNotWorse(unconverted, errors));
+    std::erase_if(fatal_, [](const Linter::Fatal &fault) { return fault.isForRuntimeOnly; });
+    return notWritten(gate.check(analyses, fatal_));
   }
 
   void describe(AnalysisManager &analyses, StringRef before) {
@@ -227,6 +229,8 @@ private:
   std::optional<AnalysisManager> analyses_;
   /// The findings before any change.
   std::vector<Finding> initial_;
+  /// What the latest lint found fatal.
+  std::vector<Linter::Fatal> fatal_;
   bool changed_ = false;
 };
 

@@ -254,6 +254,9 @@ Error Layer::applyTo(Options &options) const {
       enabled.push_back(&rule);
   }
   options.lint.rules = std::move(enabled);
+  options.lint.unselected.clear();
+  std::ranges::set_difference(llvm::to_vector(llvm::make_pointer_range(options.catalogue->rules)), options.lint.rules,
+                              std::back_inserter(options.lint.unselected));
   return Error::success();
 }
 

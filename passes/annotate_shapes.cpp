@@ -1,5 +1,4 @@
 #include "core/analysis/declared_type.h"
-#include "core/analysis/shape_analysis.h"
 #include "passes/passes.h"
 
 namespace onnxlint::passes {
@@ -30,10 +29,11 @@ Pass annotateShapes() {
             const auto &shapes = analyses.get<ShapeAnalysis>();
             if (!shapes.exceededLimit().empty())
               return failure("shapes cannot be derived: " + shapes.exceededLimit());
+            const auto &declarable = analyses.get<DeclarableShapes>();
             forEachNode(rewriter.model().graph(), [&](const Node &node) {
               for (const Value *result : node.results)
                 if (result && shapes.main()[result].type.known())
-                  annotate(rewriter, *result, shapes.main()[result]);
+                  annotate(rewriter, *result, declarable.of(*result));
             });
             return PreservedAnalyses::none();
           }};

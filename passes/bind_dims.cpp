@@ -1,4 +1,4 @@
-#include "core/analysis/shape_analysis.h"
+#include "core/analysis/declared_type.h"
 #include "passes/passes.h"
 
 #include <llvm/ADT/StringSet.h>
@@ -6,22 +6,19 @@
 namespace onnxlint::passes {
 namespace {
 
-void bindDeclaration(Rewriter &rewriter, const ShapeAnalysis &shapes, const Declaration &declaration) {
+/// An axis keeps its name unless the graph shows its size. The name proves nothing: an axis that a filter shortens or a
+/// loop lengthens is often called after the input's.
+void bindDeclaration(Rewriter &rewriter, const Declaration &declaration, ArrayRef<Dim> sizes) {
   std::optional<ArrayRef<Axis>> declared = declaration.shape();
-  if (!declared)
+  if (!declared || declared->size() != sizes.size())
     return;
-  Fact fact = shapes.commonFact(*declaration.value);
   SmallVector<Axis, 4> axes(*declared);
   bool changed = false;
-  for (auto [index, axis] : llvm::enumerate(axes)) {
-    // What the graph computes outranks a name, which may lie.
-    Dim size = fact.rank() == axes.size() && dependsOnInputsAlone(fact.shape[index]) ? fact.shape[index]
-                                                                                     : shapes.meaningOf(axis.name);
+  for (auto [axis, size] : llvm::zip_equal(axes, sizes))
     if (!axis.isStatic() && size.isConstant()) {
       axis = {.size = size.offset(), .rest = axis.rest};
       changed = true;
     }
-  }
   if (changed)
     rewriter.setShape(declaration, ArrayRef(axes));
 }
@@ -52,11 +49,11 @@ Pass bindDims() {
           [](Rewriter &rewriter, AnalysisManager &analyses) -> Expected<PreservedAnalyses> {
             if (unknownAxes(analyses).size() == analyses.settings().dims.size())
               return PreservedAnalyses::all();
-            const auto &shapes = analyses.get<ShapeAnalysis>();
+            const auto &shapes = analyses.get<DeclarableShapes>();
             forEachGraph(rewriter.model(), [&](const Graph &graph) {
               for (const Declaration *entry :
                    llvm::concat<const Declaration *const>(graph.inputs, graph.outputs, graph.annotations))
-                bindDeclaration(rewriter, shapes, *entry);
+                bindDeclaration(rewriter, *entry, shapes.of(*entry->value).shape);
             });
             return PreservedAnalyses::none();
           }};

@@ -1,6 +1,31 @@
 #include "core/analysis/declared_type.h"
 
 namespace onnxlint {
+namespace {
+
+class ShapesWithEmptyAxes : public ShapeAnalysis {
+public:
+  static constexpr StringRef kName = "shapes-with-empty-axes";
+  explicit ShapesWithEmptyAxes(AnalysisManager &analyses) : ShapeAnalysis(analyses, true, Empty::Allowed) {}
+};
+
+} // namespace
+
+DeclarableShapes::DeclarableShapes(AnalysisManager &analyses)
+    : usual_(analyses.get<ShapeAnalysis>()),
+      withEmptyAxes_(usual_.inputAxes().empty() ? usual_ : analyses.get<ShapesWithEmptyAxes>()) {}
+
+Fact DeclarableShapes::of(const Value &value) const {
+  Fact usual = usual_.commonFact(value), general = withEmptyAxes_.commonFact(value);
+  if (!usual.ranked || !general.ranked || usual.rank() != general.rank())
+    return {usual.type};
+  MutableArrayRef<Dim> shape = arena_.copy(general.shape);
+  // A name is not folded, so one that is true of all but empty inputs is better than none.
+  for (auto [size, named] : llvm::zip_equal(shape, usual.shape))
+    if (!dependsOnInputsAlone(size) && !named.isConstant())
+      size = named;
+  return {.type = usual.type, .ranked = true, .shape = shape};
+}
 
 Axis axisFor(Dim size, Arena &arena) {
   if (std::optional<std::string> text = asDimParam(size))

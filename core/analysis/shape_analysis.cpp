@@ -8,7 +8,7 @@ namespace onnxlint {
 
 std::string positionalAxisName(const Value &input, size_t axis) { return str("{0}[{1}]", input.name, axis); }
 
-ShapeAnalysis::ShapeAnalysis(AnalysisManager &analyses, bool tieAxesByName) {
+ShapeAnalysis::ShapeAnalysis(AnalysisManager &analyses, bool tieAxesByName, Empty inputs) : dims_(inputs) {
   Inference(*this, analyses).run(bindInputs(analyses.model().graph(), analyses.settings(), tieAxesByName));
 }
 

@@ -34,7 +34,7 @@ public:
   size_t uncheckedNodes() const { return uncheckedNodes_; }
 
 protected:
-  ShapeAnalysis(AnalysisManager &analyses, bool tieAxesByName);
+  ShapeAnalysis(AnalysisManager &analyses, bool tieAxesByName, Empty inputs = Empty::Excluded);
 
 private:
   friend class Inference;

@@ -11,13 +11,13 @@ using namespace wire;
 /// Runs twice over the model. A message's length precedes it, so the first run only measures.
 class Encoder {
 public:
-  static void encode(const Model &source, EncodedModel &result) {
+  template <class Source> static void encode(const Source &source, EncodedModel &result) {
     Encoder encoder;
-    encoder.putModel(source);
+    encoder.put(source);
     result.size_ = encoder.size_;
     result.skeleton_.reserve(encoder.size_ - encoder.splicedBytes_);
     encoder.result_ = &result;
-    encoder.putModel(source);
+    encoder.put(source);
   }
 
 private:
@@ -71,7 +71,7 @@ private:
     putInt(fieldTag, lengths_[slot]);
   }
 
-  void putModel(const Model &source) {
+  void put(const Model &source) {
     if (source.irVersion)
       putInt(model::kIrVersion, *source.irVersion);
     putTextIfPresent(model::kProducerName, source.producerName);
@@ -81,7 +81,7 @@ private:
     putEntries(model::kMetadata, source.metadata);
     putRaw(source.rest);
     for (const Function *local : source.localFunctions())
-      putMessage(model::kFunction, [&] { putFunction(*local); });
+      putMessage(model::kFunction, [&] { put(*local); });
   }
 
   void putEntries(Tag fieldTag, ArrayRef<KeyValue> entries) {
@@ -102,7 +102,7 @@ private:
       });
   }
 
-  void putFunction(const Function &source) {
+  void put(const Function &source) {
     putTextIfPresent(function::kName, source.name);
     for (const Declaration *input : source.body->inputs)
       putText(function::kInput, input->value->name);
@@ -253,6 +253,8 @@ private:
 };
 
 EncodedModel::EncodedModel(const Model &model) { Encoder::encode(model, *this); }
+
+EncodedModel::EncodedModel(const Function &function) { Encoder::encode(function, *this); }
 
 std::vector<Blob> EncodedModel::pieces() const {
   StringRef skeleton(skeleton_.data(), skeleton_.size());

@@ -9,6 +9,8 @@ namespace onnxlint {
 class EncodedModel {
 public:
   explicit EncodedModel(const Model &model);
+  /// Only a local function, as a FunctionProto.
+  explicit EncodedModel(const Function &function);
 
   uint64_t size() const { return size_; }
   /// In order. Valid while this object and the model live.

@@ -3,20 +3,17 @@
 #include "core/analysis/weight_scan.h"
 #include "core/ir/verifier.h"
 #include "core/lint/excerpt.h"
+#include "core/lint/gate.h"
 #include "core/support/limits.h"
 
 namespace onnxlint {
 namespace {
 
 /// The fixes of the earliest phase or, if that has a model-wide fix, the findings that share the first one.
-std::vector<Diagnostic *> chooseFixes(std::deque<Diagnostic> &diagnostics, Safety allowed) {
-  bool hasError =
-      llvm::any_of(diagnostics, [](const Diagnostic &entry) { return entry.finding.severity == Severity::Error; });
+std::vector<Diagnostic *> chooseFixes(Linter &linter, Safety allowed) {
+  bool hasError = llvm::any_of(linter.fatal, [](const Linter::Fatal &entry) { return !entry.isForRuntimeOnly; });
   std::vector<Diagnostic *> chosen;
-  for (Diagnostic &diagnostic : diagnostics) {
-    // What we cannot check we cannot repair.
-    if (diagnostic.finding.rule->name == "cannot-check")
-      return {};
+  for (Diagnostic &diagnostic : linter.diagnostics) {
     // In a broken model, what looks unused may be what a repair needs.
     if (!diagnostic.finding.fix || diagnostic.finding.fix->safety > allowed ||
         (hasError && diagnostic.phase == FixPhase::Tidiness))
@@ -36,30 +33,80 @@ std::vector<Diagnostic *> chooseFixes(std::deque<Diagnostic> &diagnostics, Safet
   return chosen;
 }
 
-bool isStale(const Anchor &anchor, const Rewriter &rewriter) {
+/// The nodes whose results a fix may have captured through its anchor.
+SmallVector<const Node *, 2> producersFor(const Anchor &anchor) {
+  SmallVector<const Node *, 2> producers;
+  for (const Use &use : anchor.node ? anchor.node->operands : ArrayRef<Use>())
+    if (use.value && use.value->producer)
+      producers.push_back(use.value->producer);
+  return producers;
+}
+
+bool isStale(const Anchor &anchor, ArrayRef<const Node *> producers, const Rewriter &rewriter) {
   if (anchor.declaration)
     return rewriter.touched(anchor.declaration);
-  return anchor.node ? rewriter.touched(anchor.node) : rewriter.touched(anchor.value);
+  bool readsErased = llvm::any_of(producers, [](const Node *producer) { return !producer->graph; });
+  return readsErased || (anchor.node ? rewriter.touched(anchor.node) : rewriter.touched(anchor.value));
 }
 
 /// Says whether anything changed.
 bool applyFixes(Model &model, ArrayRef<Diagnostic *> fixes, bool describe, std::vector<Finding> &applied) {
+  auto producers =
+      llvm::to_vector<0>(llvm::map_range(fixes, [](Diagnostic *fix) { return producersFor(fix->anchor); }));
   Rewriter rewriter(model);
-  std::vector<std::string> description;
-  for (Diagnostic *diagnostic : fixes) {
-    if (!diagnostic->isModelWide && isStale(diagnostic->anchor, rewriter))
-      continue;
-    if (!diagnostic->isModelWide || diagnostic == fixes.front()) {
+  // The graph text that each edit left.
+  DenseMap<const Edit *, std::vector<std::string>> done;
+  for (auto [diagnostic, read] : llvm::zip_equal(fixes, producers)) {
+    const Edit *edit = (diagnostic->isModelWide ? fixes.front() : diagnostic)->edit.get();
+    if (!done.contains(edit)) {
+      if (!diagnostic->isModelWide && isStale(diagnostic->anchor, read, rewriter))
+        continue;
       Rewriter::Journal journal;
       rewriter.recordIn(describe ? &journal : nullptr);
-      diagnostic->edit(rewriter);
+      (*edit)(rewriter);
       rewriter.recordIn(nullptr);
-      description = describeEdit(model, journal);
+      done[edit] = describeEdit(model, journal);
     }
-    applied.emplace_back(std::move(diagnostic->finding)).afterFix = description;
+    applied.emplace_back(std::move(diagnostic->finding)).afterFix = done[edit];
   }
   return rewriter.changed();
 }
+
+/// Keeps a declaration that a repaired node contradicts. If Conv's `kernel_shape` is dropped in favour of its weight
+/// and the declared result then stops fitting, the weight was what was wrong; declaring the new shape would hide that.
+class Evidence {
+public:
+  /// Fails if the repair was taken to be safe.
+  Error protect(std::deque<Diagnostic> &diagnostics) {
+    for (Diagnostic &diagnostic : diagnostics) {
+      if (!diagnostic.overwritesEvidence)
+        continue;
+      const Declaration *declaration = diagnostic.anchor.declaration;
+      if (seen_.insert(declaration).second && lastRepair_) {
+        if (lastRepairWasSafe_)
+          return failure(str("after the fix for {0}, {1}; --unfixable={0} applies the others", lastRepair_->name,
+                             diagnostic.finding.message));
+        contradicted_[declaration] = lastRepair_;
+      }
+      if (const Rule *rule = contradicted_.lookup(declaration))
+        diagnostic.noFix(str("the fix for {0} may have guessed wrongly", rule->name));
+    }
+    return Error::success();
+  }
+
+  void record(ArrayRef<Diagnostic *> fixes) {
+    const Diagnostic &first = *fixes.front();
+    bool repairsNodes = (first.phase == FixPhase::Forms || first.phase == FixPhase::Shapes) && first.anchor.node;
+    lastRepair_ = repairsNodes ? first.finding.rule : nullptr;
+    lastRepairWasSafe_ = llvm::all_of(fixes, [](Diagnostic *fix) { return fix->finding.fix->safety == Safety::Safe; });
+  }
+
+private:
+  DenseSet<const Declaration *> seen_;
+  DenseMap<const Declaration *, const Rule *> contradicted_;
+  const Rule *lastRepair_ = nullptr;
+  bool lastRepairWasSafe_ = false;
+};
 
 /// Tells a long chain of faults, each of which shows once the one before is mended, from fixes that undo or feed each
 /// other.
@@ -91,26 +138,26 @@ private:
 
 } // namespace
 
-Error checkNotWorse(ArrayRef<Finding> before, ArrayRef<Finding> after) {
-  auto isFatal = [](const Finding &finding) { return finding.severity == Severity::Error || finding.blocksRuntime; };
-  const Finding *fault = llvm::find_if(after, isFatal);
-  if (fault == after.end() || llvm::any_of(before, isFatal))
-    return Error::success();
-  return failure(str("the change would bring in a fault ({0}: {1})", fault->rule->name, fault->message));
-}
-
 Error fixUntilStable(Model &model, AnalysisManager &analyses, const LintOptions &options, Safety allowed,
                      FixResult &result) {
   Progress progress(model);
+  Evidence evidence;
+  std::optional<Gate> gate;
   while (true) {
-    Linter linter(analyses, options);
-    std::vector<Diagnostic *> fixes = chooseFixes(linter.diagnostics, allowed);
-    if (result.applied.empty())
+    Linter linter(analyses, options, true);
+    if (!gate)
       result.initial = linter.findings();
+    if (Error error = evidence.protect(linter.diagnostics))
+      return error;
+    std::vector<Diagnostic *> fixes = chooseFixes(linter, allowed);
     if (fixes.empty()) {
       result.remaining = linter.findings();
-      return checkNotWorse(result.initial, result.remaining);
+      result.fatal = std::move(linter.fatal);
+      return gate ? gate->check(analyses, result.fatal) : Error::success();
     }
+    if (!gate)
+      gate.emplace(analyses, linter.fatal);
+    evidence.record(fixes);
     if (!progress.record(fixes))
       return failure(
           str("the fixes do not settle; --unfixable={0} applies the others", fixes.front()->finding.rule->name));

@@ -8,14 +8,13 @@ struct FixResult {
   /// What the model had before any fix, and what it has now.
   std::vector<Finding> initial, remaining;
   std::vector<Finding> applied;
+  /// Of the model as it is now.
+  std::vector<Linter::Fatal> fatal;
 };
 
 /// Lints, applies fixes, and lints again until nothing changes. After an error the model must not be written: the
-/// verifier failed, or the fixes made a fault where there was none.
+/// verifier failed, a fix brought in a fault, or a safe one contradicted a declaration.
 Error fixUntilStable(Model &model, AnalysisManager &analyses, const LintOptions &options, Safety allowed,
                      FixResult &result);
-
-/// Fails if a model that had no error, and would have run, now has one or would not.
-Error checkNotWorse(ArrayRef<Finding> before, ArrayRef<Finding> after);
 
 } // namespace onnxlint

@@ -15,9 +15,13 @@ bool namesOperator(const Rule &rule, const Operator &op) {
 
 } // namespace
 
-Linter::Linter(AnalysisManager &analyses, const LintOptions &options)
-    : options_(options), context_(analyses, diagnostics), nodeRules_(analyses.model().operatorCount) {
-  for (const Rule *rule : options.rules) {
+Linter::Linter(AnalysisManager &analyses, const LintOptions &options, bool findsEveryFault)
+    : options_(options), context_(analyses, diagnostics), rules_(options.rules),
+      nodeRules_(analyses.model().operatorCount) {
+  if (findsEveryFault)
+    llvm::copy_if(options.unselected, std::back_inserter(rules_),
+                  [](const Rule *rule) { return rule->severity == Severity::Error; });
+  for (const Rule *rule : rules_) {
     if (rule->onGraph)
       graphRules_.push_back(rule);
     for (Fault::Kind kind : rule->faults)
@@ -35,6 +39,14 @@ Linter::Linter(AnalysisManager &analyses, const LintOptions &options)
       visit(*instance);
     mergeInstances(*function, first);
   }
+  for (const Diagnostic &diagnostic : diagnostics)
+    if (const Finding &finding = diagnostic.finding;
+        findsEveryFault && (finding.severity == Severity::Error || finding.blocksRuntime))
+      fatal.push_back({finding.rule, diagnostic.anchor, finding.message, finding.blocksRuntime});
+  if (rules_.size() > options.rules.size())
+    llvm::erase_if(diagnostics,
+                   [&](const Diagnostic &entry) { return llvm::is_contained(options.unselected, entry.finding.rule); });
+  reviewFixes();
   for (Diagnostic &diagnostic : diagnostics)
     finish(diagnostic);
   if (options.isSuppressed)
@@ -44,7 +56,7 @@ Linter::Linter(AnalysisManager &analyses, const LintOptions &options)
 ArrayRef<const Rule *> Linter::rulesFor(const Operator &op) {
   auto &rules = nodeRules_[op.id];
   if (!rules)
-    llvm::copy_if(options_.rules, std::back_inserter(rules.emplace()),
+    llvm::copy_if(rules_, std::back_inserter(rules.emplace()),
                   [&](const Rule *rule) { return rule->onNode && namesOperator(*rule, op); });
   return *rules;
 }
@@ -104,8 +116,19 @@ void Linter::mergeInstances(const Function &function, size_t first) {
   for (const auto &[key, entry] : seen)
     if (Diagnostic &diagnostic = diagnostics[entry.index];
         diagnostic.hasFix() && !diagnostic.isModelWide && entry.agreeing < instanceCount)
-      diagnostic.noFix(
-          "other calls of the function do not need the same change; inline them with --passes=inline-functions");
+      diagnostic.noFix(kCallsDiffer.str());
+}
+
+void Linter::reviewFixes() {
+  context_.instance_ = &context_.shapes.main();
+  for (const Rule *rule : llvm::concat<const Rule *const>(options_.rules, options_.unselected)) {
+    std::vector<Diagnostic *> fixable;
+    if (rule->reviewFixes)
+      llvm::copy_if(llvm::make_pointer_range(diagnostics), std::back_inserter(fixable),
+                    [](const Diagnostic *entry) { return entry->hasFix(); });
+    if (!fixable.empty())
+      rule->reviewFixes(fixable, context_);
+  }
 }
 
 void Linter::finish(Diagnostic &diagnostic) {

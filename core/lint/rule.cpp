@@ -16,6 +16,13 @@ Anchor::Anchor(const Fault &fault) : Anchor(*fault.node, fault.attribute) {
   }
 }
 
+Edit inSequence(std::vector<Edit> edits) {
+  return [edits = std::move(edits)](Rewriter &rewriter) {
+    for (const Edit &edit : edits)
+      edit(rewriter);
+  };
+}
+
 Diagnostic &Diagnostic::note(std::string text) {
   finding.notes.push_back(std::move(text));
   return *this;
@@ -37,9 +44,13 @@ Diagnostic &Diagnostic::severity(Severity level) {
 }
 
 Diagnostic &Diagnostic::fix(Safety safety, std::string title, Edit apply) {
+  return fixTogether(safety, std::move(title), std::make_shared<Edit>(std::move(apply)));
+}
+
+Diagnostic &Diagnostic::fixTogether(Safety safety, std::string title, std::shared_ptr<const Edit> shared) {
   finding.fix = {std::move(title), safety};
   finding.whyNoFix.clear();
-  edit = std::move(apply);
+  edit = std::move(shared);
   return *this;
 }
 

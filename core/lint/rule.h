@@ -10,6 +10,7 @@
 
 namespace onnxlint {
 
+struct Diagnostic;
 class RuleContext;
 
 /// A round applies the fixes of the earliest phase that has any, so each phase can rely on those before it.
@@ -56,6 +57,9 @@ struct Rule {
   /// The kinds that `onFault` is for.
   SmallVector<Fault::Kind, 2> faults;
   void (*onFault)(const Fault &, RuleContext &) = nullptr;
+  /// Sees the findings of all rules before a fix is offered, and may withdraw fixes or make them unsafe. It runs even
+  /// if this rule is not selected.
+  void (*reviewFixes)(ArrayRef<Diagnostic *>, RuleContext &) = nullptr;
 };
 
 /// What a finding points at.
@@ -83,23 +87,33 @@ struct Anchor {
 };
 
 using Edit = std::function<void(Rewriter &)>;
+/// One edit that makes them all.
+Edit inSequence(std::vector<Edit> edits);
+
+constexpr StringRef kCallsDiffer =
+    "other calls of the function do not need the same change; inline them with --passes=inline-functions";
 
 /// A finding while it is being made, still tied to the IR.
 struct Diagnostic {
   Finding finding;
   Anchor anchor;
   const Instance *instance = nullptr;
-  Edit edit;
+  /// Findings that share the object are all repaired by running it once.
+  std::shared_ptr<const Edit> edit;
   FixPhase phase = FixPhase::Forms;
   /// The edit is alone in its round, so it may use analyses. It repairs every finding with the same fix title.
   bool isModelWide = false;
+  /// The fix overwrites a declaration that would show an earlier fix to be wrong.
+  bool overwritesEvidence = false;
 
   Diagnostic &note(std::string text);
   Diagnostic &help(std::string text);
   Diagnostic &label(std::string text);
   Diagnostic &severity(Severity level);
-  /// The edit runs later, after others, unless one of them touched the anchor. It must not use analyses.
+  /// The edit runs later, after others, unless one of them touched the anchor or erased a node that it reads. It must
+  /// not use analyses.
   Diagnostic &fix(Safety safety, std::string title, Edit apply);
+  Diagnostic &fixTogether(Safety safety, std::string title, std::shared_ptr<const Edit> shared);
   Diagnostic &fixModel(Safety safety, std::string title, Edit apply);
   Diagnostic &inPhase(FixPhase when);
   Diagnostic &noFix(std::string reason);

@@ -112,6 +112,14 @@ int64_t Conversions::writtenFor(const Node &node) const {
   return resolution.status == Status::TooNew ? resolution.schema->since : resolution.opset;
 }
 
+bool Conversions::changesMeaning(const Node &node, int64_t older, int64_t newer) const {
+  return planNode(node, older, newer).changesMeaning;
+}
+
+bool Conversions::mayChangeMeaning(const Node &node) const {
+  return !routeFor(node, 1, schemas::newestOpset().value_or(0)).steps.empty();
+}
+
 const Conversions::Route &Conversions::routeFor(const Node &node, int64_t from, int64_t to) const {
   std::shared_ptr<Route> &route = routes_[{node.op->id, from, to}];
   if (route)

@@ -43,6 +43,10 @@ public:
   NodePlan planNode(const Node &node, int64_t from, int64_t to) const;
   /// One node replaced by ONNX's definition of its operator, at opset `to`.
   NodePlan planExpansion(const Node &node, const Schema &schema, int64_t to) const;
+  /// Whether a node that loads at both opsets computes something else at each.
+  bool changesMeaning(const Node &node, int64_t older, int64_t newer) const;
+  /// A quick test that is false for most operators.
+  bool mayChangeMeaning(const Node &node) const;
   /// The opset that a node is written for, which differs from its import if the node is faulty.
   int64_t writtenFor(const Node &node) const;
 

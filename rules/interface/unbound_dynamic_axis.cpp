@@ -52,6 +52,8 @@ void checkDerived(RuleContext &context, const Declaration &entry) {
                        isUnbound ? "axis {0} of the output \"{1}\" is named \"{2}\", which no input binds"
                                  : "axis {0} of \"{1}\" is given as {2}, which is no size",
                        index, entry.value->name, axis);
+    ArrayRef<Dim> declarable = context.get<DeclarableShapes>().of(*entry.value).shape;
+    size = declarable.size() == axes.size() ? declarable[index] : Dim();
     std::optional<std::string> text = asDimParam(size);
     if (dependsOnInputsAlone(size))
       diagnostic.label(str("its size is {0}", size));
@@ -90,7 +92,7 @@ Tools that plan memory, build a TensorRT profile or fix a size go by axis names.
 referred to, -1 is no size at all, and a made-up output name such as `Reshape_dim_2` hides a size that is known. An
 output axis that depends on the data, such as a count of detections, is left alone.
 
-The fix names an input's axis and writes an output's derived size. It changes only declarations, so it is safe.
+The fix names an input's axis and writes an output's derived size. It writes only what holds in every run, on an empty axis too, so it is safe.
 Taking a leading 0 for a dynamic axis is a guess.
 `--dim AXIS=N --fix` makes an axis static throughout.
 )md",

@@ -1,20 +1,47 @@
 #include "core/lint/rule.h"
+#include "rules/shared/declarations.h"
 #include "rules/shared/retyping.h"
+
+#include <llvm/ADT/Sequence.h>
 
 namespace onnxlint::rules::missing_attribute {
 namespace {
 
-/// The one axis along which Concat's operands differ.
-std::optional<int64_t> differingAxis(const RuleContext &context, const Node &node) {
-  const Fact &first = context.operandFact(node, 0);
-  SmallVector<int64_t> axes;
-  for (size_t axis = 0; axis < first.rank(); ++axis)
-    if (first.rank() == 1 || llvm::any_of(node.operands, [&](const Use &use) {
-          const Fact &fact = context.fact(use.value);
-          return fact.rank() != first.rank() || fact.shape[axis] != first.shape[axis];
-        }))
-      axes.push_back(static_cast<int64_t>(axis));
-  return axes.size() == 1 ? std::optional(axes.front()) : std::nullopt;
+/// Whether the operands of a Concat could be joined along this axis. Sizes that only have other names may be equal.
+bool canJoinAlong(const RuleContext &context, const Node &node, size_t axis) {
+  ArrayRef<Dim> first = context.operandFact(node, 0).shape;
+  return llvm::all_of(node.operands, [&](const Use &use) {
+    ArrayRef<Dim> shape = context.fact(use.value).shape;
+    return shape.size() == first.size() && llvm::all_of(llvm::seq(first.size()), [&](size_t other) {
+             return other == axis || (shape[other] - first[other]).constant().value_or(0) == 0;
+           });
+  });
+}
+
+bool fitsDeclaredResult(const RuleContext &context, const Node &node, size_t axis) {
+  Shape joined(context.operandFact(node, 0).shape);
+  for (const Use &use : node.operands.drop_front())
+    joined[axis] = joined[axis] + context.fact(use.value).shape[axis];
+  return !node.result() || llvm::all_of(node.result()->declarations(), [&](const Declaration &declaration) {
+    return fitsDeclaration({.ranked = true, .shape = joined}, declaration);
+  });
+}
+
+/// The one axis that the shapes leave or, as a guess, the one along which the operands' sizes have other names.
+std::optional<std::pair<int64_t, Safety>> concatAxis(const RuleContext &context, const Node &node) {
+  ArrayRef<Dim> first = context.operandFact(node, 0).shape;
+  SmallVector<size_t> axes;
+  llvm::copy_if(llvm::seq(first.size()), std::back_inserter(axes),
+                [&](size_t axis) { return canJoinAlong(context, node, axis); });
+  if (axes.size() > 1)
+    llvm::erase_if(axes, [&](size_t axis) { return !fitsDeclaredResult(context, node, axis); });
+  Safety safety = safeIf(axes.size() == 1);
+  if (axes.size() > 1)
+    llvm::erase_if(axes, [&](size_t axis) {
+      return llvm::all_of(node.operands,
+                          [&](const Use &use) { return context.fact(use.value).shape[axis] == first[axis]; });
+    });
+  return axes.size() == 1 ? std::optional(std::pair<int64_t, Safety>(axes.front(), safety)) : std::nullopt;
 }
 
 void check(const Fault &fault, RuleContext &context) {
@@ -25,14 +52,14 @@ void check(const Fault &fault, RuleContext &context) {
   if (llvm::any_of(node.attributes, isMisspelling))
     return;
   Diagnostic &diagnostic = context.report(fault, "{0}", fault.message);
-  std::optional<int64_t> value = node.is("Concat") ? differingAxis(context, node) : std::nullopt;
+  auto choice = node.is("Concat") ? concatAxis(context, node) : std::nullopt;
   if (ElemType expected = node.is("Cast") ? expectedElem(context, node.result()) : ElemType::Undefined;
       isKnown(expected))
-    value = static_cast<int64_t>(expected);
-  if (value)
-    diagnostic.fix(Safety::Safe, str("set {0} to {1}", fault.attribute, *value),
-                   [&node, name = fault.attribute, value](Rewriter &rewriter) {
-                     rewriter.setAttribute(node, rewriter.intAttribute(name, *value));
+    choice.emplace(static_cast<int64_t>(expected), Safety::Safe);
+  if (choice)
+    diagnostic.fix(choice->second, str("set {0} to {1}", fault.attribute, choice->first),
+                   [&node, name = fault.attribute, value = choice->first](Rewriter &rewriter) {
+                     rewriter.setAttribute(node, rewriter.intAttribute(name, value));
                    });
 }
 
@@ -44,7 +71,7 @@ Rule rule() {
       .fixes = Fixes::Sometimes,
       .summary = "A node lacks a required attribute.",
       .doc = "Runtimes refuse the model. The safe fix fills in Concat's `axis` or Cast's `to` when the types and "
-             "shapes leave one value.",
+             "shapes leave one value. Choosing the axis by the names of the sizes is a guess.",
       .help = "set the attribute when building the node",
       .whyNoFix = "more than one value would fit",
       .faults = {Fault::Kind::MissingAttribute},

@@ -1,3 +1,4 @@
+#include "core/analysis/declared_type.h"
 #include "core/lint/rule.h"
 #include "rules/shared/axes.h"
 
@@ -100,11 +101,12 @@ void check(RuleContext &context) {
     if (wrong.empty() || (entry->role == Role::Annotation &&
                           (wrongAnnotations->emplace_back(entry, wrong), wrongAnnotations->size() > 1)))
       continue;
-    auto correct = [&facts = context.instance()](Rewriter &rewriter, const Declaration &declaration,
-                                                 ArrayRef<size_t> indices) {
+    const auto &declarable = context.get<DeclarableShapes>();
+    auto correct = [&declarable](Rewriter &rewriter, const Declaration &declaration, ArrayRef<size_t> indices) {
       auto isWrong = [&](size_t index) { return llvm::is_contained(indices, index); };
-      rewriter.setShape(declaration, ArrayRef<Axis>(correctedShape(declaration, facts[declaration.value],
-                                                                   rewriter.arena(), isWrong)));
+      Fact truth = declarable.of(*declaration.value);
+      SmallVector<Axis, 4> corrected = correctedShape(declaration, truth, rewriter.arena(), isWrong);
+      rewriter.setShape(declaration, truth.ranked ? std::optional(ArrayRef(corrected)) : std::nullopt);
     };
     Diagnostic &diagnostic =
         context.report(*entry, "axis {0} of \"{1}\" is named \"{2}\", but its size is {3}", wrong.front(),

@@ -1,3 +1,4 @@
+#include "core/analysis/declared_type.h"
 #include "core/lint/rule.h"
 #include "rules/shared/axes.h"
 
@@ -70,10 +71,11 @@ void check(const Graph &graph, RuleContext &context) {
       context
           .report(*input, "\"{0}\" is declared as {1}, but its initializer is {2}", input->value->name,
                   listed(*input->shape()), listed(tensor->shape()))
-          .fix(Safety::Safe, "declare the initializer's shape", [input, tensor](Rewriter &rewriter) {
-            rewriter.setShape(*input, ArrayRef<Axis>(llvm::to_vector<4>(llvm::map_range(
-                                          tensor->shape(), [](int64_t size) { return Axis{.size = size}; }))));
-          });
+          .fix(safeIf(!graph.isMain() || context.model.irVersion < 4), "declare the initializer's shape",
+               [input, tensor](Rewriter &rewriter) {
+                 rewriter.setShape(*input, ArrayRef<Axis>(llvm::to_vector<4>(llvm::map_range(
+                                               tensor->shape(), [](int64_t size) { return Axis{.size = size}; }))));
+               });
   for (auto [entry, severity] : stale) {
     const Node *producer = entry->value->producer;
     auto isAsStale = [&, level = severity](const Use &use) {
@@ -90,13 +92,16 @@ void check(const Graph &graph, RuleContext &context) {
       diagnostic.note(str("{0} produces it", describe(*producer)));
     // An output of another rank suggests that the graph may be what is wrong.
     bool isDoubtful = entry->role == Role::Output && graph.isMain() && entry->shape()->size() != fact.rank();
+    diagnostic.overwritesEvidence = severity == Severity::Error;
+    const auto &declarable = context.get<DeclarableShapes>();
+    fact = declarable.of(*entry->value);
     if (!context.settings.dims.empty())
       diagnostic.noFix("the shapes were derived with --dim");
     else if (entry->role == Role::Annotation && graph.isMain())
       diagnostic.fixModel(Safety::Safe, "correct the shapes in value_info",
-                          [annotations, &facts = context.instance()](Rewriter &rewriter) {
+                          [annotations, &declarable](Rewriter &rewriter) {
                             for (const Declaration *annotation : *annotations)
-                              correct(rewriter, *annotation, facts[annotation->value]);
+                              correct(rewriter, *annotation, declarable.of(*annotation->value));
                           });
     else
       diagnostic.fix(safeIf(!isDoubtful), fact.ranked ? str("declare it as {0}", listed(fact.shape)) : "drop the shape",
@@ -115,7 +120,8 @@ Rule rule() {
       .doc = R"md(
 Editing an input's size leaves the old sizes in `value_info` and the outputs. ONNX Runtime may then refuse the model or
 optimise it wrongly. A shape that is right at one size of a dynamic axis is a warning. Writing the inferred shape is
-safe, except where it changes the rank of a model's output.
+safe, except where it changes the rank of a model's output or what callers may feed. A declaration that another fix has
+just contradicted is left as it is.
 )md",
       .help = "after editing shapes, clear graph.value_info, or rewrite it with --passes=annotate-shapes",
       .onGraph = check,

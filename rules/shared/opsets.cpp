@@ -61,29 +61,6 @@ bool fitsOpset(const Function &function, StringRef domain, int64_t version) {
   return fits;
 }
 
-SilentChanges::SilentChanges(AnalysisManager &analyses) {
-  const auto &operators = analyses.get<OperatorAnalysis>();
-  for (const Instance &instance : analyses.get<ShapeAnalysis>().instances())
-    for (const Fault &fault : instance.faults) {
-      if (fault.kind != Fault::Kind::OtherOpsetForm || !fault.schema->domain.empty() ||
-          fault.schema->since > operators.resolve(*fault.node).opset)
-        continue;
-      SmallVector<const Schema *> history = schemas::standardHistory("", fault.schema->name);
-      if (int64_t last = (*std::next(llvm::find(history, fault.schema)))->since - 1; !evidence || last < writtenFor)
-        std::tie(writtenFor, evidence) = std::pair(last, fault.node);
-    }
-  if (!evidence)
-    return;
-  const auto &conversions = analyses.get<opset::Conversions>();
-  forEachNode(analyses.model(), [&](const Node &node) {
-    const Resolution &resolution = operators.resolve(node);
-    if (node.op->inDefaultDomain && resolution.status == Resolution::Status::Standard &&
-        conversions.writtenFor(node) == resolution.opset && resolution.opset > writtenFor &&
-        conversions.planNode(node, writtenFor, resolution.opset).changesMeaning)
-      nodes.push_back(&node);
-  });
-}
-
 std::pair<int, std::string> requiredIrVersion(const Model &model) {
   std::pair<int, std::string> required{3, "opset imports"};
   auto need = [&](int version, StringRef feature) {

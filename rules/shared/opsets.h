@@ -17,19 +17,6 @@ void offerImport(const RuleContext &context, Diagnostic &diagnostic, const Funct
 /// Whether every node of a domain in the function has the form of this opset.
 bool fitsOpset(const Function &function, StringRef domain, int64_t version);
 
-/// Nodes that load at the imported opset but meant something else at the one that the model was written for.
-class SilentChanges {
-public:
-  static constexpr StringRef kName = "silent-changes";
-  explicit SilentChanges(AnalysisManager &analyses);
-
-  /// The newest opset that the model can have been written for, if nodes in an older form show that its import was
-  /// raised without converting them.
-  int64_t writtenFor = 0;
-  const Node *evidence = nullptr;
-  std::vector<const Node *> nodes;
-};
-
 /// The lowest IR version that has every feature which the model uses, and the feature that needs it.
 std::pair<int, std::string> requiredIrVersion(const Model &model);
 

@@ -1,7 +1,5 @@
 #include "rules/shared/retyping.h"
 
-#include "core/support/limits.h"
-
 #include <llvm/ADT/StringExtras.h>
 
 #include <cmath>
@@ -9,56 +7,17 @@
 namespace onnxlint::rules {
 namespace {
 
-constexpr double kLargestExactInteger = 0x1p53;
-
 bool isOneOf(const Node &node, StringRef names) {
   return node.op->inDefaultDomain && llvm::is_contained(llvm::split(names, ' '), node.op->name);
 }
 
-/// These only move, choose or compare elements.
-bool onlySelects(const Node &node) {
-  return isOneOf(node, "Abs ArgMax ArgMin Ceil Clip Compress Concat DepthToSpace Equal Expand Flatten Floor Gather "
-                       "GatherElements GatherND Greater GreaterOrEqual IsInf IsNaN Less LessOrEqual Max MaxPool Min "
-                       "Neg NonZero OneHot Pad ReduceMax ReduceMin Relu Reshape ReverseSequence Round Sign Slice "
-                       "SpaceToDepth Split Squeeze Tile TopK Transpose Trilu Unique Unsqueeze Where") ||
-         (node.is("Resize") && node.stringAttribute("mode", "nearest") == "nearest" &&
-          !node.attribute("extrapolation_value")) ||
-         (isOneOf(node, "ScatterElements ScatterND") && node.stringAttribute("reduction", "none") == "none");
-}
-
-std::optional<Retyping> planConstant(const Node &node, size_t operand, const Tensor &constant, ElemType to) {
-  std::optional<SmallVector<double>> values = readNumbers(constant, limits::kInspectedElements);
-  if (!values || (isInteger(constant.elem) &&
-                  llvm::any_of(*values, [](double value) { return std::abs(value) >= kLargestExactInteger; })))
-    return std::nullopt;
-  bool isExact = llvm::all_of(
-      *values, [&](double value) { return roundTo(to, value) == value || (std::isnan(value) && isFloat(to)); });
+Edit storeAs(const Node &node, size_t operand, ArrayRef<int64_t> dims, SmallVector<double> values, ElemType to) {
   if (to == ElemType::Float16)
-    llvm::transform(*values, values->begin(), clampToFloat16);
-  return Retyping{isExact, str("store the constant as {0}", to),
-                  [=, &node, dims = constant.dims, values = std::move(*values)](Rewriter &rewriter) {
-                    wrapOperand(rewriter, node, operand,
-                                [&](Builder &builder, const Value *) { return builder.numbers(to, dims, values); });
-                  }};
-}
-
-/// Whether what is known of the elements, beyond their type, shows that `to` holds them all.
-bool fitsIn(const RuleContext &context, const Value *value, ElemType to) {
-  const Node *cast = value->producer;
-  if (cast && cast->is("Cast") && isFloat(context.fact(value).elem())) {
-    ElemType source = context.operandFact(*cast, 0).elem();
-    if (isInteger(source) && widensExactly(source, to))
-      return true;
-    value = isInteger(source) && !context.fact(value).hasValues ? cast->operand(0) : value;
-  }
-  // The size of an axis is taken to be small enough for any type of 32 bits or more.
-  const Fact &fact = context.fact(value);
-  bool areSizes = value->producer && isOneOf(*value->producer, "Shape Size");
-  return fact.hasValues && fact.denominator == 1 && llvm::all_of(fact.values, [&](Dim element) {
-           auto number = static_cast<double>(element.offset());
-           return element.isConstant() ? std::abs(number) < kLargestExactInteger && roundTo(to, number) == number
-                                       : (element.known() || areSizes) && traits(to).bits >= 32;
-         });
+    llvm::transform(values, values.begin(), clampToFloat16);
+  return [=, &node](Rewriter &rewriter) {
+    wrapOperand(rewriter, node, operand,
+                [&](Builder &builder, const Value *) { return builder.numbers(to, dims, values); });
+  };
 }
 
 /// The casts from float that a round of fixes may read past, since they add nothing that a float reader wants.
@@ -121,7 +80,93 @@ Edit planCast(const RuleContext &context, const Node &node, size_t operand, Elem
   };
 }
 
+/// Stores a small constant anew, and casts anything else.
+Retyping planConversion(const RuleContext &context, const retyping::Conversion &conversion) {
+  auto [node, operand, from, to] = conversion;
+  const Tensor *constant = constantInEveryCall(context, node->operand(operand));
+  if (auto values = constant && constant->elem == from ? retyping::exactNumbers(*constant) : std::nullopt)
+    return {.title = str("store the constant as {0}", to),
+            .edit = storeAs(*node, operand, constant->dims, std::move(*values), to)};
+  // Only a value that keeps its type can be traced back to the cast that gave it that type.
+  bool keepsType = context.operandFact(*node, operand).elem() == from;
+  return {.title = str("cast the {0} operand to {1}", from, to),
+          .edit = planCast(context, *node, operand, keepsType ? from : ElemType::Undefined, to)};
+}
+
+/// One edit for each repair, which all the findings in its region share.
+struct RepairEdits {
+  static constexpr StringRef kName = "type-repair-edits";
+  explicit RepairEdits(AnalysisManager & /*analyses*/) {}
+
+  struct Planned {
+    std::shared_ptr<const Edit> edit;
+    /// What happens first at each node that changes.
+    std::map<const Node *, std::string> titles;
+    /// Why it cannot be made; empty if it can.
+    StringRef obstacle;
+  };
+  mutable std::map<const retyping::Repair *, Planned> byRepair;
+};
+
+RepairEdits::Planned planRepair(const RuleContext &context, const Node &node, const retyping::Repair &repair) {
+  for (const Instance *other : context.shapes.instancesOf(node.function()))
+    if (const retyping::Repair *theirs = context.get<retyping::TypeRepairs>().of(*other).repairAt(node);
+        !theirs || theirs->conversions != repair.conversions || theirs->bitwise != repair.bitwise)
+      return {.obstacle = kCallsDiffer};
+  if (!repair.bitwise.empty() && node.function().opset() < 18)
+    return {.obstacle = "the operator seems meant as bitwise, which needs opset 18"};
+  RepairEdits::Planned planned;
+  std::vector<Edit> edits;
+  for (const Node *logical : repair.bitwise) {
+    planned.titles.try_emplace(logical, str("replace {0} with Bitwise{0}", *logical->op));
+    edits.emplace_back([logical](Rewriter &rewriter) {
+      rewriter.setOperator(*logical, rewriter.op(("Bitwise" + logical->op->name).str()));
+    });
+  }
+  for (const retyping::Conversion &conversion : repair.conversions) {
+    Retyping retyping = planConversion(context, conversion);
+    planned.titles.try_emplace(conversion.node, std::move(retyping.title));
+    edits.push_back(std::move(retyping.edit));
+  }
+  planned.edit = std::make_shared<Edit>(inSequence(std::move(edits)));
+  return planned;
+}
+
 } // namespace
+
+const retyping::InstanceTypes &mendedTypes(const RuleContext &context) {
+  return context.get<retyping::TypeRepairs>().of(context.instance());
+}
+
+bool offerTypeRepair(const RuleContext &context, Diagnostic &diagnostic, const Node &node) {
+  const retyping::InstanceTypes &types = mendedTypes(context);
+  const retyping::Repair *repair = types.repairAt(node);
+  if (!repair &&
+      llvm::any_of(node.operands, [&](const Use &use) { return use.value && types.waitsForRepair(*use.value); })) {
+    diagnostic.noFix("the type of its operand depends on another repair, which must come first");
+    return true;
+  }
+  if (!repair || repair->isEmpty())
+    return false;
+  auto [entry, isNew] = context.get<RepairEdits>().byRepair.try_emplace(repair);
+  RepairEdits::Planned &planned = entry->second;
+  if (isNew)
+    planned = planRepair(context, node, *repair);
+  if (!planned.obstacle.empty()) {
+    diagnostic.noFix(planned.obstacle.str());
+    return true;
+  }
+  std::string title = planned.titles[&node];
+  if (title.empty()) {
+    if (llvm::none_of(node.operands, [&](const Use &use) { return use.value && types.inheritsFault(*use.value); }))
+      return false;
+    title = "change the type of the nodes before it";
+  }
+  if (!repair->doubt.empty())
+    diagnostic.note(repair->doubt);
+  diagnostic.inPhase(FixPhase::Types).fixTogether(safeIf(repair->doubt.empty()), std::move(title), planned.edit);
+  return true;
+}
 
 const Tensor *constantInEveryCall(const RuleContext &context, const Value *value) {
   return value ? context.shapes.commonFact(*value).constant : nullptr;
@@ -131,13 +176,11 @@ std::optional<Retyping> planRetyping(const RuleContext &context, const Node &nod
   const Fact &fact = context.operandFact(node, operand);
   if (!fact.type.isTensor() || !isPlainNumber(fact.elem()) || !isPlainNumber(to))
     return std::nullopt;
-  std::optional<Retyping> stored = fact.constant ? planConstant(node, operand, *fact.constant, to) : std::nullopt;
-  if (stored && constantInEveryCall(context, node.operand(operand)))
-    return stored;
-  bool isExact =
-      stored ? stored->isExact : widensExactly(fact.elem(), to) || fitsIn(context, node.operand(operand), to);
-  return Retyping{isExact, str("cast the {0} operand to {1}", fact.elem(), to),
-                  planCast(context, node, operand, fact.elem(), to)};
+  Retyping retyping = planConversion(context, {&node, operand, fact.elem(), to});
+  retyping.isExact = widensExactly(fact.elem(), to) ||
+                     retyping::convertsExactly(
+                         fact.elem(), mendedTypes(context).numbersOf(*node.operand(operand)).range, fact.constant, to);
+  return retyping;
 }
 
 void offerRetypings(Diagnostic &diagnostic, std::vector<Retyping> retypings) {
@@ -156,44 +199,8 @@ bool convertsExactly(const RuleContext &context, const Node &node, ArrayRef<size
       operands, [&](size_t index) { return planRetyping(context, node, index, to).value_or(Retyping{}).isExact; });
 }
 
-SmallVector<size_t, 4> operandsBoundBy(const Node &node, const Schema &schema, unsigned constraint) {
-  SmallVector<size_t, 4> indices;
-  for (const Use &use : node.operands)
-    if (const Schema::Parameter *parameter = schema.input(use.index());
-        use.value && parameter && parameter->constraint == constraint)
-      indices.push_back(use.index());
-  return indices;
-}
-
-ElemType expectedElem(const RuleContext &context, const Value *value, bool trustsConstants) {
-  constexpr int kLongestChain = 16, kMostOperands = 16;
-  // An annotation may be stale and a lone constant mistyped, so they count only if nothing further on says more.
-  std::optional<ElemType> hinted;
-  for (int step = 0; value && step < kLongestChain; ++step) {
-    if (const Declaration *output = value->declaration(Declaration::Role::Output);
-        output && output->dataType().isTensor())
-      return output->dataType().elem;
-    if (!hinted && value->firstDeclaration && value->firstDeclaration->dataType().isTensor())
-      hinted = value->firstDeclaration->dataType().elem;
-    const Use *use = value->firstUse;
-    const Schema *schema = use ? context.operators.schema(*use->user) : nullptr;
-    const Schema::Parameter *parameter = schema ? schema->input(use->index()) : nullptr;
-    if (!parameter || parameter->arity == Schema::Arity::MixedVariadic || use->user->operands.size() > kMostOperands)
-      break;
-    if (DataType only = schema->constraints[parameter->constraint].only; only.isTensor())
-      return only.elem;
-    for (size_t peer : operandsBoundBy(*use->user, *schema, parameter->constraint)) {
-      const Fact &fact = context.operandFact(*use->user, peer);
-      if (use->user->operand(peer) == value || !fact.type.isTensor())
-        continue;
-      if (!fact.constant || fact.elementCount() != 1)
-        return fact.elem();
-      if (!hinted && trustsConstants)
-        hinted = fact.elem();
-    }
-    value = schema->output(0) && schema->output(0)->constraint == parameter->constraint ? use->user->result() : nullptr;
-  }
-  return hinted.value_or(ElemType::Undefined);
+ElemType expectedElem(const RuleContext &context, const Value *value) {
+  return retyping::expectedElem(context.operators, context.instance(), value, retyping::Evidence::Numbers);
 }
 
 Edit computeIn(const RuleContext &context, const Node &node, const Schema &schema, unsigned constraint, ElemType from,
@@ -211,10 +218,7 @@ Edit computeIn(const RuleContext &context, const Node &node, const Schema &schem
         if (isFloat(from) && to == ElemType::Float)
           skippable->insert(result->producer);
       });
-  return [edits = std::move(edits)](Rewriter &rewriter) {
-    for (const Edit &edit : edits)
-      edit(rewriter);
-  };
+  return inSequence(std::move(edits));
 }
 
 ArrayRef<ElemType> standInsFor(ElemType from) {
@@ -230,16 +234,13 @@ ArrayRef<ElemType> standInsFor(ElemType from) {
   return isFloat(from) ? ArrayRef<ElemType>(kForFloats) : kForIntegers;
 }
 
-bool computesExactlyIn(const RuleContext &context, const Node &node, ElemType from, ElemType to) {
-  // The maximum or minimum of no integers is a limit of their type.
-  if (!isFloat(from) && isOneOf(node, "ReduceMax ReduceMin"))
-    if (const Fact &data = context.fact(node.operand(0));
-        !data.ranked || llvm::any_of(data.shape, [](Dim size) { return size.range().low <= 0; }))
-      return false;
-  // Wrapping round after a wider sum or product gives what wrapping at each step does.
-  bool wraps = isInteger(from) && isInteger(to) &&
-               isOneOf(node, "Add CumProd CumSum Div Einsum MatMul Mod Mul Range ReduceProd ReduceSum Sub Sum");
-  return widensExactly(from, to) && (onlySelects(node) || wraps);
+bool computesExactlyIn(const RuleContext &context, const Node &node, const Schema &schema, unsigned constraint,
+                       ElemType from, ElemType to) {
+  // An exponent or an index only has to keep its value.
+  bool isAuxiliary = schema.input(0)->constraint != constraint && schema.output(0)->constraint != constraint;
+  return isAuxiliary && isInteger(from) && isInteger(to)
+             ? widensExactly(from, to)
+             : retyping::computesExactlyIn(node, context.operandFact(node, 0), from, to);
 }
 
 std::optional<Retyping> planEquivalent(const RuleContext &context, const Node &node, ElemType elem) {
@@ -258,9 +259,12 @@ std::optional<Retyping> planEquivalent(const RuleContext &context, const Node &n
     return std::nullopt;
   if (elem == ElemType::Bool && isOneOf(node, "Mul Min Add Max Sum")) {
     StringRef logical = isOneOf(node, "Mul Min") ? "And" : "Or";
-    return rewrite(str("replace {0} with {1}", *node.op, logical), [=](Builder &builder) {
+    Retyping replaced = rewrite(str("replace {0} with {1}", *node.op, logical), [=](Builder &builder) {
       return fold([&](const Value *a, const Value *b) { return builder.op(logical, {a, b}); });
     });
+    // Sum may stand for `a + b`, but also for a count.
+    replaced.isExact = !node.is("Sum");
+    return replaced;
   }
   if (!isInteger(elem))
     return std::nullopt;
@@ -268,7 +272,7 @@ std::optional<Retyping> planEquivalent(const RuleContext &context, const Node &n
     Retyping dropped = rewrite(str("drop the {0}, which leaves an integer as it is", *node.op),
                                [&node](Builder &) { return node.operand(0); });
     // After a division it was meant to round the true quotient, but Div has rounded towards zero.
-    dropped.isExact = !node.operand(0)->producer || !node.operand(0)->producer->is("Div");
+    dropped.isExact = !isFloat(mendedTypes(context).numbersOf(*node.operand(0)).disputedAs);
     return dropped;
   }
   if (node.is("Sum"))
@@ -295,16 +299,6 @@ std::optional<Retyping> planEquivalent(const RuleContext &context, const Node &n
     const Value *raised = choose(false, node.operand(0), bound(1, "min"));
     return choose(true, raised, bound(2, "max"));
   });
-}
-
-bool isLeftByHalfConversion(const RuleContext &context, const Value &value) {
-  if (!value.producer || !isOneOf(*value.producer, "Cast ConstantOfShape") ||
-      context.fact(&value).elem() != ElemType::Float || value.isInterface())
-    return false;
-  ElemType declared = value.firstDeclaration ? value.firstDeclaration->dataType().elem : ElemType::Undefined;
-  return isFloat(declared) && traits(declared).bits == 16 &&
-         llvm::any_of(context.instance().faults,
-                      [](const Fault &fault) { return fault.kind == Fault::Kind::OperandTypesDiffer; });
 }
 
 } // namespace onnxlint::rules

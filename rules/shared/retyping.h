@@ -1,8 +1,12 @@
 #pragma once
 
 #include "core/lint/rule.h"
+#include "passes/retyping/expected_type.h"
+#include "passes/retyping/promotion.h"
 
 namespace onnxlint::rules {
+
+using retyping::operandsBoundBy;
 
 /// A way to give one operand another element type.
 struct Retyping {
@@ -21,12 +25,14 @@ bool convertsExactly(const RuleContext &context, const Node &node, ArrayRef<size
 /// Null for a value in a function whose calls pass different constants, which a fix must therefore not copy.
 const Tensor *constantInEveryCall(const RuleContext &context, const Value *value);
 
-/// The element type that a value's declaration or its users call for; Undefined if they do not say. Without
-/// `trustsConstants`, a single number that a user combines it with says nothing.
-ElemType expectedElem(const RuleContext &context, const Value *value, bool trustsConstants = true);
+/// The element type that a value's declaration or its users call for; Undefined if they do not say, or disagree.
+ElemType expectedElem(const RuleContext &context, const Value *value);
 
-/// The operands whose parameter has this type constraint.
-SmallVector<size_t, 4> operandsBoundBy(const Node &node, const Schema &schema, unsigned constraint);
+/// What the values being visited are once their type faults are mended.
+const retyping::InstanceTypes &mendedTypes(const RuleContext &context);
+/// Offers the repair of the node's region, if that changes the node or what it reads. Returns whether that settles the
+/// finding's fix, as it also does when another repair must come first.
+bool offerTypeRepair(const RuleContext &context, Diagnostic &diagnostic, const Node &node);
 
 /// Makes a node compute in another type: casts the operands of one constraint to it, and its results back to `from`
 /// unless that is Undefined.
@@ -34,13 +40,11 @@ Edit computeIn(const RuleContext &context, const Node &node, const Schema &schem
                ElemType to);
 /// The types worth computing in when `from` is not available, best first.
 ArrayRef<ElemType> standInsFor(ElemType from);
-/// Whether computing the node in `to` gives exactly what computing it in `from` would.
-bool computesExactlyIn(const RuleContext &context, const Node &node, ElemType from, ElemType to);
+/// Whether `computeIn` gives exactly what computing the node in `from` would.
+bool computesExactlyIn(const RuleContext &context, const Node &node, const Schema &schema, unsigned constraint,
+                       ElemType from, ElemType to);
 
 /// An exact rewrite of a node into operators that take `elem` at more opsets and in more runtimes; empty if none.
 std::optional<Retyping> planEquivalent(const RuleContext &context, const Node &node, ElemType elem);
-
-/// A Cast or ConstantOfShape that gives float where its declaration says a 16-bit float, in a graph whose types clash.
-bool isLeftByHalfConversion(const RuleContext &context, const Value &value);
 
 } // namespace onnxlint::rules

@@ -34,7 +34,7 @@ void check(RuleContext &context) {
     Diagnostic &diagnostic = context.report(*entry, "the {0} \"{1}\" has no {2}", isInput ? "input" : "output",
                                             entry->value->name, lacksType ? "type" : "shape");
     diagnostic.severity(lacksType ? Severity::Error : Severity::Warning);
-    Fact fact = context.fact(entry->value);
+    Fact fact = context.get<DeclarableShapes>().of(*entry->value);
     if (isInput)
       checkInput(context, *entry, diagnostic);
     if (fact.type.known() && (lacksType || (fact.ranked && fact.type == entry->dataType())))

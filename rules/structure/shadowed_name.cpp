@@ -23,7 +23,7 @@ void check(RuleContext &context) {
                 isVisible ? "\"{0}\" hides a value of an enclosing graph"
                           : "\"{0}\" is defined again later in an enclosing graph",
                 value->name)
-        .fix(Safety::Safe, "rename the inner value",
+        .fix(safeIf(!isVisible || !value->initializer), "rename the inner value",
              [value = value](Rewriter &rewriter) { rewriter.rename(*value, rewriter.freshName(value->name)); });
   }
 }
@@ -39,7 +39,8 @@ Rule rule() {
       .summary = "A subgraph defines a name that an enclosing graph has too.",
       .doc = R"md(
 The specification forbids an input or initializer that hides an outer name, although ONNX Runtime runs it. A name that
-the outer graph reuses later loads or not, depending on the order that the runtime picks. Renaming is safe.
+the outer graph reuses later loads or not, depending on the order that the runtime picks. Renaming is safe,
+except for an initializer: ONNX Runtime may read the outer value in its place.
 )md",
       .help = "prefix the names inside each subgraph",
       .onModel = check,

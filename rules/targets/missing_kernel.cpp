@@ -25,17 +25,14 @@ bool offerStandIn(RuleContext &context, Diagnostic &diagnostic, const Node &node
           trial[other].elem = to;
           edits.push_back(computeIn(context, node, schema, other, type.elem, to));
         }
-      bool isExact = computesExactlyIn(context, node, type.elem, to);
+      bool isExact = computesExactlyIn(context, node, schema, constraint, type.elem, to);
       // An operator without kernels runs by its definition, which takes float.
       bool isDefined = to == ElemType::Float && schema.hasBody && !context.get<Kernels>().hasAny(schema);
       if (to == type.elem || edits.empty() || (mustBeExact && !isExact) ||
           !(isDefined || context.get<Kernels>().has(schema, trial)))
         continue;
       diagnostic.fix(safeIf(isExact), str("compute it in {0} and cast back to {1}", to, type.elem),
-                     [edits](Rewriter &rewriter) {
-                       for (const Edit &edit : edits)
-                         edit(rewriter);
-                     });
+                     inSequence(std::move(edits)));
       return true;
     }
   return false;

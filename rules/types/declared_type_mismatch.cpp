@@ -33,8 +33,9 @@ bool isInherited(const RuleContext &context, const Declaration &declaration) {
 void redeclare(Rewriter &rewriter, const Declaration &declaration, const Fact &fact) {
   Type type = *declaration.type;
   type.elem = fact.elem();
-  rewriter.setType(declaration,
-                   type.kind == Type::Kind::Tensor && fact.type.isTensor() ? type : typeFor(fact, rewriter.arena()));
+  rewriter.setType(declaration, type.kind == Type::Kind::Tensor && fact.type.isTensor()
+                                    ? type
+                                    : typeFor({fact.type}, rewriter.arena()));
 }
 
 void retarget(Rewriter &rewriter, const Node &node, ElemType elem) {
@@ -48,15 +49,21 @@ void retarget(Rewriter &rewriter, const Node &node, ElemType elem) {
   rewriter.setAttribute(node, rewriter.tensorAttribute("value", makeNumberTensor(rewriter.arena(), elem, 1, value)));
 }
 
-void offerCast(Diagnostic &diagnostic, const Declaration &output, DataType actual) {
+/// Whether the declaration may be right, and an integer operation before it wrong: a float declared after a Div.
+bool isDisputed(const retyping::InstanceTypes &types, const Declaration &declaration) {
+  ElemType promoted = types.numbersOf(*declaration.value).disputedAs, declared = declaration.dataType().elem;
+  return isKnown(promoted) && (isFloat(declared) || declared == promoted);
+}
+
+void offerCast(Diagnostic &diagnostic, const Declaration &output, DataType actual, bool isRightlyComputed) {
   const Value &value = *output.value;
   DataType declared = output.dataType();
   if (!value.producer || value.graph != output.graph || !declared.isTensor() || !actual.isTensor() ||
       !isPlainNumber(declared.elem) || !isPlainNumber(actual.elem))
     return;
   diagnostic.inPhase(FixPhase::Target)
-      .fix(safeIf(widensExactly(actual.elem, declared.elem)), str("cast the result to {0}", declared),
-           [&value, declared](Rewriter &rewriter) {
+      .fix(safeIf(isRightlyComputed && widensExactly(actual.elem, declared.elem)),
+           str("cast the result to {0}", declared), [&value, declared](Rewriter &rewriter) {
              // Other nodes keep reading the result as it was computed.
              const Node &producer = *value.producer;
              const Value &computed =
@@ -74,13 +81,16 @@ void check(const Graph &graph, RuleContext &context) {
                 [&](const Declaration *entry) { return contradicts(*entry, context.fact(entry->value)); });
   if (wrong.empty())
     return;
+  const retyping::InstanceTypes &types = mendedTypes(context);
   bool isHalfDone =
-      llvm::any_of(wrong, [&](const Declaration *entry) { return isLeftByHalfConversion(context, *entry->value); });
+      llvm::any_of(wrong, [&](const Declaration *entry) { return types.isLeftByHalfConversion(*entry->value); });
   bool ownerClashes = llvm::any_of(context.instance().faults, [&](const Fault &fault) {
     return fault.node == graph.owner && fault.kind == Fault::Kind::SubgraphSignature;
   });
   llvm::copy_if(wrong, std::back_inserter(annotations),
                 [](const Declaration *entry) { return entry->role == Role::Annotation; });
+  Safety annotationSafety =
+      safeIf(llvm::none_of(annotations, [&](const Declaration *entry) { return isDisputed(types, *entry); }));
   auto shared = std::make_shared<std::vector<const Declaration *>>(std::move(annotations));
   size_t reported = 0;
   for (const Declaration *entry : wrong) {
@@ -93,7 +103,7 @@ void check(const Graph &graph, RuleContext &context) {
         context.report(*entry, "\"{0}\" is declared as {1}, but is {2}", value.name, entry->dataType(), fact.type);
     if (value.producer)
       diagnostic.note(str("{0} produces it", describe(*value.producer)));
-    if (isLeftByHalfConversion(context, value))
+    if (types.isLeftByHalfConversion(value))
       diagnostic
           .help("a float16 converter retyped the values but not this node; export from model.half(), or use "
                 "onnxruntime.transformers.float16")
@@ -104,16 +114,18 @@ void check(const Graph &graph, RuleContext &context) {
                });
     else if (isHalfDone)
       diagnostic.noFix("the half-done float16 conversion must be finished first");
+    else if (types.inheritsFault(value) && value.producer && offerTypeRepair(context, diagnostic, *value.producer))
+      continue;
     else if (entry->role == Role::Output && (graph.isMain() || ownerClashes))
-      offerCast(diagnostic, *entry, fact.type);
+      offerCast(diagnostic, *entry, fact.type, !isDisputed(types, *entry));
     else if (entry->role == Role::Annotation && graph.isMain())
-      diagnostic.fixModel(Safety::Safe, "correct the types in value_info",
+      diagnostic.fixModel(annotationSafety, "correct the types in value_info",
                           [shared, &facts = context.instance()](Rewriter &rewriter) {
                             for (const Declaration *annotation : *shared)
                               redeclare(rewriter, *annotation, facts[annotation->value]);
                           });
     else
-      diagnostic.fix(Safety::Safe, str("declare it as {0}", fact.type),
+      diagnostic.fix(safeIf(!isDisputed(types, *entry) && !value.isInterface()), str("declare it as {0}", fact.type),
                      [entry, fact](Rewriter &rewriter) { redeclare(rewriter, *entry, fact); });
   }
 }
@@ -128,7 +140,8 @@ Rule rule() {
       .summary = "A declared element type differs from the one that the graph computes.",
       .doc = R"md(
 Runtimes refuse the model. Correcting `value_info` is safe. A model's output keeps its declared type and gets a Cast,
-which is safe if it widens. A Cast that a float16 conversion left at float is retargeted, which is unsafe.
+which is safe if it widens. Where the declaration suggests another computation, as a float after a Div of integers does,
+the fix is a guess. So is retargeting a Cast that a float16 conversion left at float.
 )md",
       .help = "after editing types, clear graph.value_info and update the outputs",
       .whyNoFix = "no Cast converts between the two",

@@ -12,6 +12,26 @@ bool decidesResult(const Schema &schema, const Schema::Parameter &parameter) {
   return schema.output(0) && schema.output(0)->constraint == parameter.constraint;
 }
 
+/// `x[mask]` selects in NumPy and PyTorch, where Gather would look up rows 0 and 1. PyTorch reads uint8 as a mask too.
+bool mayBeMask(const Fault &fault, const RuleContext &context) {
+  const Node &node = *fault.node;
+  const Fact &data = context.operandFact(node, 0), &index = context.operandFact(node, 1);
+  if (!node.is("Gather") || fault.operand != 1 || (index.elem() != ElemType::Bool && index.elem() != ElemType::UInt8))
+    return false;
+  int64_t axis = node.intAttribute("axis", 0), rank = std::ssize(data.shape);
+  if (!data.ranked || !index.ranked || axis < -rank || axis >= rank)
+    return true;
+  ArrayRef<Dim> covered = data.shape.drop_front(axis < 0 ? axis + rank : axis).take_front(index.rank());
+  return std::ranges::equal(covered, index.shape, [](Dim a, Dim b) { return a == b || !(a - b).isConstant(); });
+}
+
+void offerCompress(Diagnostic &diagnostic, const Node &node) {
+  diagnostic.fix(Safety::Unsafe, "select by the mask, with Compress", [&node](Rewriter &rewriter) {
+    rewriter.setAttribute(node, rewriter.intAttribute("axis", node.intAttribute("axis", 0)));
+    rewriter.setOperator(node, rewriter.op("Compress"));
+  });
+}
+
 /// For an index, a shape or a condition, whose type says nothing of the result's.
 bool offerForAuxiliary(const Fault &fault, RuleContext &context, Diagnostic &diagnostic) {
   const Schema::Parameter &parameter = *fault.schema->input(*fault.operand);
@@ -23,18 +43,25 @@ bool offerForAuxiliary(const Fault &fault, RuleContext &context, Diagnostic &dia
   const Node &node = *fault.node;
   if (!planRetyping(context, node, *fault.operand, to))
     return false;
-  // Frameworks take any non-zero integer as true, but a logical operator that must give integers may mean bitwise.
-  bool takesTruth =
-      to == ElemType::Bool && !isInteger(expectedElem(context, node.is("Where") ? nullptr : node.result()));
+  bool isMask = mayBeMask(fault, context);
+  if (const Fact &index = context.operandFact(node, 1);
+      isMask && index.elem() == ElemType::Bool && index.rank() == 1 && node.function().opset() >= 9) {
+    offerCompress(diagnostic, node);
+    return true;
+  }
   std::vector<Retyping> retypings;
   for (size_t index : operandsBoundBy(node, *fault.schema, parameter.constraint))
     if (ElemType from = context.operandFact(node, index).elem(); from != to)
-      if (std::optional<Retyping> retyping = planRetyping(context, node, index, to))
-        retypings.emplace_back(std::move(*retyping)).isExact |= takesTruth && isInteger(from);
+      if (std::optional<Retyping> retyping = planRetyping(context, node, index, to)) {
+        // Frameworks take any non-zero integer as true.
+        retyping->isExact = !isMask && (retyping->isExact || (to == ElemType::Bool && isInteger(from)));
+        retypings.push_back(std::move(*retyping));
+      }
   offerRetypings(diagnostic, std::move(retypings));
   return true;
 }
 
+/// The node means what it says, but its operator does not take the type.
 void offerOtherType(const Fault &fault, RuleContext &context, Diagnostic &diagnostic, ElemType from) {
   const Node &node = *fault.node;
   const Schema::Parameter &parameter = *fault.schema->input(*fault.operand);
@@ -49,28 +76,19 @@ void offerOtherType(const Fault &fault, RuleContext &context, Diagnostic &diagno
                          ? context.get<Kernels>().typesFor(*fault.schema, parameter.constraint)
                          : allowed;
   auto isUsable = [&](ElemType to) { return allowed.contains(to) && (runnable.contains(to) || to == ElemType::Float); };
-  ElemType expected =
-      decidesResult(*fault.schema, parameter) ? expectedElem(context, node.result()) : ElemType::Undefined;
+  for (ElemType to : standInsFor(from))
+    if (isUsable(to) && computesExactlyIn(context, node, *fault.schema, parameter.constraint, from, to))
+      return convertTo(to, true, true);
   SmallVector<size_t, 4> operands = operandsBoundBy(node, *fault.schema, parameter.constraint);
   llvm::erase_if(operands, [&](size_t index) { return !context.operandFact(node, index).type.known(); });
-  if (expected != from && allowed.contains(expected) && from != ElemType::String && expected != ElemType::String)
-    return convertTo(expected, convertsExactly(context, node, operands, expected), false);
-  for (ElemType to : standInsFor(from))
-    if (isUsable(to) && computesExactlyIn(context, node, from, to))
-      return convertTo(to, true, true);
-  // Arithmetic on a mask counts, and a float function of integers gives floats, as in PyTorch.
-  if (from == ElemType::Bool && isUsable(ElemType::Int64) && expected != from)
-    return convertTo(ElemType::Int64, true, false);
   // A zero point that was stored in a wider type.
   if (node.is("QuantizeLinear") || node.is("DequantizeLinear"))
     for (auto [to, other] : {std::pair(ElemType::UInt8, ElemType::Int8), std::pair(ElemType::Int8, ElemType::UInt8)})
       if (allowed.contains(to) && convertsExactly(context, node, operands, to))
         return convertTo(to, !convertsExactly(context, node, operands, other), false);
-  bool castsBack = expected == from || isFloat(from) || node.is("BitShift");
-  for (ElemType to : {ElemType::Float, ElemType::Int64, ElemType::UInt64, ElemType::Bool})
-    if (isUsable(to) && isPlainNumber(from))
-      return convertTo(to, !castsBack && to == ElemType::Float && convertsExactly(context, node, operands, to),
-                       castsBack);
+  for (ElemType to : {ElemType::Int64, ElemType::Float, ElemType::UInt64, ElemType::Bool})
+    if (isUsable(to) && isPlainNumber(from) && (to != ElemType::Int64 || !isFloat(from) || !isUsable(ElemType::Float)))
+      return convertTo(to, false, true);
 }
 
 /// Both operands of And on integers are one fault, which the first speaks for.
@@ -100,6 +118,8 @@ void check(const Fault &fault, RuleContext &context) {
   diagnostic.help(later ? str("{0} accepts {1} from opset {2}; export with opset_version={2} or later", *node.op, type,
                               later->since)
                         : str("no opset accepts it ({0}); cast the operand in the source model", allowed));
+  if (offerTypeRepair(context, diagnostic, node))
+    return;
   if (later && !node.op->inDefaultDomain)
     return offerImport(context, diagnostic, node.function(), schema.domain, later->since);
   if (later && offerConversion(context, diagnostic, later->since))
@@ -108,10 +128,7 @@ void check(const Fault &fault, RuleContext &context) {
     return;
   if (!type.isTensor() || offerForAuxiliary(fault, context, diagnostic))
     return;
-  // Masks that are added to give a number are being counted.
-  ElemType expected = expectedElem(context, node.result());
-  bool counts = type.elem == ElemType::Bool && isKnown(expected) && expected != ElemType::Bool;
-  if (std::optional<Retyping> equivalent = counts ? std::nullopt : planEquivalent(context, node, type.elem))
+  if (std::optional<Retyping> equivalent = planEquivalent(context, node, type.elem))
     return offerRetypings(diagnostic, {std::move(*equivalent)});
   offerOtherType(fault, context, diagnostic, type.elem);
 }
@@ -129,7 +146,8 @@ ONNX Runtime refuses the model with "Type 'tensor(int64)' of input parameter ...
 nodes without complaint, most often for integer arithmetic at an old opset.
 
 If a later opset accepts the type, the fix converts the model to the first that does. Otherwise it rewrites the node
-or casts around it. That is safe when no value can change, and unsafe when one may be rounded.
+or casts around it, promoting as `operand-type-mismatch` does: the mean of a mask is a float, and its sum a count. That
+is unsafe when a value may be rounded, or when the node has two readings, as And of integers and Gather by a mask do.
 )md",
       .whyNoFix = "no allowed type can stand in for it",
       .faults = {Fault::Kind::OperandType},

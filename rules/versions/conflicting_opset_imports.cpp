@@ -68,7 +68,8 @@ If the model repeats an import, ONNX Runtime takes the last and other tools the 
 the last, unless the nodes fit only the other.
 
 If a function and its model import versions in which one of its operators differs, the model is invalid. The fix
-converts both to the newer.
+converts both to the newer. That is unsafe if the operator's meaning differs too, since ONNX Runtime reads a function at
+the model's opset.
 )md",
       .help = "convert models to one opset before merging them",
       .onModel = check,

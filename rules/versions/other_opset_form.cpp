@@ -12,9 +12,7 @@ void check(const Fault &fault, RuleContext &context) {
   diagnostic.note(fault.message);
   if (!node.op->inDefaultDomain)
     return offerImport(context, diagnostic, node.function(), fault.schema->domain, since);
-  // Mending it would hide the evidence that other nodes changed their meaning.
-  Safety safety = safeIf(since > opset || context.get<SilentChanges>().nodes.empty());
-  if (!offerNodeConversion(context, diagnostic, node, since, safety) && since > opset)
+  if (!offerNodeConversion(context, diagnostic, node, since, Safety::Safe) && since > opset)
     offerConversion(context, diagnostic, since);
 }
 

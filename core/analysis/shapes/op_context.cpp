@@ -213,7 +213,10 @@ Dim OpContext::broadcast(Dim a, Dim b, size_t operand) {
     return {};
   // Either may be the one that is 1, unless they differ only where the node fails.
   Verdict::Kind kind = inference.verdictOn({Relation::Broadcast, a, b}).kind;
-  return kind == Verdict::Kind::Limited ? simpler(a, b) : max(a, b);
+  if (kind == Verdict::Kind::Limited)
+    return simpler(a, b);
+  // 0 and 1 broadcast to the smaller.
+  return inference.dims().allowsEmptyInputs() && min(a, b).range().contains(0) ? Dim() : max(a, b);
 }
 
 Shape OpContext::broadcast(ArrayRef<Dim> a, ArrayRef<Dim> b, size_t operand) {

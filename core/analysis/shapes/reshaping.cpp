@@ -39,6 +39,10 @@ void inferReshape(OpContext &op) {
     } else {
       if (size.range().high < -1)
         reject(Kind::OperandValue, str("{0} is no size", size));
+      // A size that turns out to be 0 copies the input's axis instead.
+      if (op.inference.dims().allowsEmptyInputs() && !allowZero && size.range().contains(0) && axis < source.size() &&
+          size != source[axis])
+        size = {};
       // An entry that we cannot read may be -1 or 0 itself.
       stated.push_back(size.range().high < 0 ? size = Dim() : size);
     }

@@ -218,7 +218,7 @@ void Sum::Profile(llvm::FoldingSetNodeID &key) const {
 }
 
 Dim DimContext::newSymbol(Atom::Kind kind, StringRef name, const Value *source, unsigned axis) {
-  Interval filled{kind == Atom::Kind::InputAxis ? 1 : 0, INT64_MAX};
+  Interval filled{kind == Atom::Kind::InputAxis && !allowsEmptyInputs() ? 1 : 0, INT64_MAX};
   return fromAtom(*arena_.make(Atom{.kind = kind,
                                     .id = atomCount_++,
                                     .ranges = {filled, Interval{0, INT64_MAX}},

@@ -128,6 +128,10 @@ struct Sum : llvm::FoldingSetNode {
 /// Owns and interns expressions.
 class DimContext {
 public:
+  /// With Empty::Allowed, nothing is simplified on the ground that an input's axis is at least 1.
+  explicit DimContext(Empty inputs = Empty::Excluded) : inputs_(inputs) {}
+  bool allowsEmptyInputs() const { return inputs_ == Empty::Allowed; }
+
   Dim newSymbol(Atom::Kind kind, StringRef name, const Value *source, unsigned axis);
   /// Every atom made from now on has at least this id.
   uint32_t nextAtomId() const { return atomCount_; }
@@ -139,6 +143,7 @@ public:
   Dim product(Dim a, Dim b);
 
 private:
+  Empty inputs_;
   Arena arena_;
   llvm::FoldingSet<Atom> atoms_;
   llvm::FoldingSet<Sum> sums_;

@@ -1,0 +1,133 @@
+#include "passes/retyping/operations.h"
+
+#include <llvm/ADT/StringExtras.h>
+
+#include <numeric>
+
+namespace onnxlint::retyping {
+namespace {
+
+bool isOneOf(const Node &node, StringRef names) {
+  return node.op->inDefaultDomain && llvm::is_contained(llvm::split(names, ' '), node.op->name);
+}
+
+/// The most elements that a reduction of this tensor can fold into one.
+double mostElements(const Fact &data) {
+  return data.elementCount() ? static_cast<double>(*data.elementCount()) : 0x1p32;
+}
+
+/// Any power of `base` from 0 to `highest`.
+NumberRange powersOf(NumberRange base, double highest) {
+  double largest = std::pow(std::max(base.magnitude(), 1.0), highest);
+  return base.isWhole ? NumberRange{base.low < 0 ? -largest : 0, largest, true} : NumberRange{};
+}
+
+} // namespace
+
+Operation operationOf(const Node &node) {
+  using enum Operation;
+  static const llvm::StringMap<Operation> kByName = [] {
+    constexpr std::pair<Operation, StringRef> kOperators[] = {
+        {Move, "Compress DepthToSpace Expand Flatten Gather GatherElements GatherND Identity MaxPool OneHot Pad "
+               "ReduceMax ReduceMin Relu Reshape Resize ReverseSequence ScatterElements ScatterND Slice SpaceToDepth "
+               "Split Squeeze Tile TopK Transpose Trilu Unique Unsqueeze"},
+        {Round, "Ceil Floor Round"},
+        {Negate, "Neg"},
+        {Absolute, "Abs"},
+        {Total, "CumSum ReduceSum"},
+        {Product, "CumProd ReduceProd"},
+        {Average, "ReduceMean"},
+        {Choose, "Clip Concat Max Min Where"},
+        {Compare, "Equal Greater GreaterOrEqual Less LessOrEqual"},
+        {Logic, "And Not Or Xor"},
+        {Add, "Add Sum"},
+        {Subtract, "Sub"},
+        {Multiply, "Mul"},
+        {Divide, "Div Mean"},
+        {Power, "Pow"},
+        {Remainder, "Mod"}};
+    llvm::StringMap<Operation> byName;
+    for (auto [operation, names] : kOperators)
+      for (StringRef name : llvm::split(names, ' '))
+        byName[name] = operation;
+    return byName;
+  }();
+  Operation operation = node.op->inDefaultDomain ? kByName.lookup(node.op->name) : Other;
+  // An attribute can make these interpolate, accumulate, or bring in a number of its own.
+  bool bringsNumber = llvm::any_of(node.attributes, [](const Attribute &entry) { return !entry.floats().empty(); });
+  bool computes = node.stringAttribute("reduction", "none") != "none" ||
+                  (node.is("Resize") && node.stringAttribute("mode", "nearest") != "nearest");
+  return computes || bringsNumber ? Other : operation;
+}
+
+bool amplifiesRounding(const Node &node) {
+  Operation operation = operationOf(node);
+  return operation == Operation::Compare || operation == Operation::Round || operation == Operation::Remainder ||
+         operation == Operation::Logic || isOneOf(node, "QuantizeLinear Sign") ||
+         (node.is("Cast") && !isFloat(static_cast<ElemType>(node.intAttribute("to", 0))));
+}
+
+NumberRange unlimitedRange(Operation operation, ArrayRef<NumberRange> operands, const Fact &data) {
+  assert(!operands.empty());
+  NumberRange first = operands.front(), last = operands.back(), zero{0, 0, true};
+  auto fold = [&](auto combine) { return std::accumulate(operands.begin() + 1, operands.end(), first, combine); };
+  switch (operation) {
+  case Operation::Move: return hull(fold(hull), zero);
+  case Operation::Choose: return fold(hull);
+  case Operation::Round: return first.isWhole ? first : NumberRange{};
+  case Operation::Negate: return -first;
+  case Operation::Absolute: return {0, first.magnitude(), first.isWhole};
+  case Operation::Total: return first * NumberRange{0, mostElements(data), true};
+  case Operation::Product: return powersOf(first, mostElements(data));
+  case Operation::Compare: return NumberRange::of(ElemType::Bool);
+  // Logical and bitwise operators agree on zeros and ones.
+  case Operation::Logic: return operands.size() > 1 && fold(hull).fitsIn(ElemType::Bool) ? fold(hull) : NumberRange{};
+  case Operation::Add: return fold(std::plus());
+  case Operation::Subtract: return first + -last;
+  case Operation::Multiply: return first * last;
+  case Operation::Power: return last.isWhole && last.low >= 0 ? powersOf(first, last.high) : NumberRange{};
+  case Operation::Remainder: return hull(hull(first, last), -last);
+  case Operation::Average:
+  case Operation::Divide:
+  case Operation::Other: break;
+  }
+  return {};
+}
+
+bool computesExactlyIn(const Node &node, const Fact &data, ElemType from, ElemType to) {
+  if (!widensExactly(from, to))
+    return false;
+  Operation operation = operationOf(node);
+  // Wrapping round after a wider sum or product gives what wrapping at each step does.
+  bool wraps = isInteger(from) && isInteger(to);
+  switch (operation) {
+  case Operation::Move:
+    // The maximum or minimum of no integers is a limit of their type.
+    return isFloat(from) || !isOneOf(node, "ReduceMax ReduceMin") ||
+           (data.ranked && llvm::all_of(data.shape, [](Dim size) { return size.range().low > 0; }));
+  case Operation::Round:
+  case Operation::Choose:
+  case Operation::Compare: return true;
+  case Operation::Negate:
+  case Operation::Absolute: return wraps || isFloat(from);
+  case Operation::Total:
+  case Operation::Product: {
+    // ONNX Runtime reduces integers in double, and saturates where it should wrap.
+    NumberRange result = unlimitedRange(operation, NumberRange::of(from), data);
+    return wraps && (isOneOf(node, "CumProd CumSum") || (result.fitsIn(to) && result.fitsIn(ElemType::Double)));
+  }
+  case Operation::Add:
+  case Operation::Subtract:
+  case Operation::Multiply:
+  case Operation::Remainder: return wraps;
+  case Operation::Divide: return wraps && node.is("Div");
+  case Operation::Other:
+    return isOneOf(node, "ArgMax ArgMin IsInf IsNaN NonZero Sign") || (wraps && isOneOf(node, "Einsum MatMul Range"));
+  case Operation::Average:
+  case Operation::Logic:
+  case Operation::Power: break;
+  }
+  return false;
+}
+
+} // namespace onnxlint::retyping

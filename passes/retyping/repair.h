@@ -1,0 +1,70 @@
+#pragma once
+
+#include "passes/retyping/readings.h"
+
+namespace onnxlint::retyping {
+
+/// What is known of a value's elements.
+struct Numbers {
+  ElemType elem = ElemType::Undefined;
+  NumberRange range;
+  /// They come from float arithmetic, whose last digit depends on the precision.
+  bool isRounded = false;
+  /// The type that a framework would have given them, if a valid node before may have lost something by keeping to
+  /// its own: float after a Div of integers.
+  ElemType disputedAs = ElemType::Undefined;
+};
+
+/// How one reading computes a node.
+struct Computation {
+  ElemType elem = ElemType::Undefined;
+  /// The type of each operand, where it must be converted to `elem`; otherwise Undefined.
+  SmallVector<ElemType, 2> convertedFrom;
+  bool convertsExactly = true;
+  /// The result is the mathematical one, or that rounded to float or double.
+  bool isFaithful = true;
+  /// Why the result is a guess even if every reading gives it; empty if it is none.
+  StringRef doubt;
+};
+
+/// The operands of a node that share a type, under every reading.
+struct Step {
+  const Node *node = nullptr;
+  SmallVector<size_t, 4> operands;
+  std::array<Computation, kReadingCount> computations;
+};
+
+/// Nodes whose types depend on each other's reading, so that they are judged and repaired together.
+struct Region {
+  std::vector<Step> steps;
+  /// For each reading: how many declarations and readers contradict it, and how many of those do so by more than the
+  /// difference between float and double.
+  std::array<unsigned, kReadingCount> misfits{}, grossMisfits{};
+  /// A node that is valid as written is among them, so that reading can never be ruled out.
+  bool rereadsValidNode = false;
+};
+
+struct Conversion {
+  const Node *node;
+  size_t operand;
+  ElemType from, to;
+
+  bool operator==(const Conversion &) const = default;
+};
+
+struct Repair {
+  Reading reading = Reading::PyTorch;
+  /// In the order of the nodes.
+  std::vector<Conversion> conversions;
+  /// Logical operators that become bitwise ones.
+  std::vector<const Node *> bitwise;
+  /// Why the repair is a guess; empty if it is safe.
+  std::string doubt;
+
+  bool isEmpty() const { return conversions.empty() && bitwise.empty(); }
+};
+
+/// Follows the likeliest reading, and compares it with every other that is plausible.
+Repair chooseRepair(const Region &region);
+
+} // namespace onnxlint::retyping
