@@ -76,14 +76,14 @@ bool applyFixes(Model &model, ArrayRef<Diagnostic *> fixes, bool describe, std::
 /// and the declared result then stops fitting, the weight was what was wrong; declaring the new shape would hide that.
 class Evidence {
 public:
-  /// Fails if the repair was taken to be safe.
-  Error protect(std::deque<Diagnostic> &diagnostics) {
+  /// Such a repair was a guess, so this fails unless guesses are allowed.
+  Error protect(std::deque<Diagnostic> &diagnostics, Safety allowed) {
     for (Diagnostic &diagnostic : diagnostics) {
       if (!diagnostic.overwritesEvidence)
         continue;
       const Declaration *declaration = diagnostic.anchor.declaration;
       if (seen_.insert(declaration).second && lastRepair_) {
-        if (lastRepairWasSafe_)
+        if (allowed == Safety::Safe)
           return failure(str("after the fix for {0}, {1}; --unfixable={0} applies the others", lastRepair_->name,
                              diagnostic.finding.message));
         contradicted_[declaration] = lastRepair_;
@@ -94,18 +94,15 @@ public:
     return Error::success();
   }
 
-  void record(ArrayRef<Diagnostic *> fixes) {
-    const Diagnostic &first = *fixes.front();
+  void record(const Diagnostic &first) {
     bool repairsNodes = (first.phase == FixPhase::Forms || first.phase == FixPhase::Shapes) && first.anchor.node;
     lastRepair_ = repairsNodes ? first.finding.rule : nullptr;
-    lastRepairWasSafe_ = llvm::all_of(fixes, [](Diagnostic *fix) { return fix->finding.fix->safety == Safety::Safe; });
   }
 
 private:
   DenseSet<const Declaration *> seen_;
   DenseMap<const Declaration *, const Rule *> contradicted_;
   const Rule *lastRepair_ = nullptr;
-  bool lastRepairWasSafe_ = false;
 };
 
 /// Tells a long chain of faults, each of which shows once the one before is mended, from fixes that undo or feed each
@@ -147,7 +144,7 @@ Error fixUntilStable(Model &model, AnalysisManager &analyses, const LintOptions 
     Linter linter(analyses, options, true);
     if (!gate)
       result.initial = linter.findings();
-    if (Error error = evidence.protect(linter.diagnostics))
+    if (Error error = evidence.protect(linter.diagnostics, allowed))
       return error;
     std::vector<Diagnostic *> fixes = chooseFixes(linter, allowed);
     if (fixes.empty()) {
@@ -157,7 +154,7 @@ Error fixUntilStable(Model &model, AnalysisManager &analyses, const LintOptions 
     }
     if (!gate)
       gate.emplace(analyses, linter.fatal);
-    evidence.record(fixes);
+    evidence.record(*fixes.front());
     if (!progress.record(fixes))
       return failure(
           str("the fixes do not settle; --unfixable={0} applies the others", fixes.front()->finding.rule->name));

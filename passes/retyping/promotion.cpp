@@ -117,11 +117,11 @@ private:
     setResults(node, resultsWait ? State::Waiting : State::Settled);
   }
 
-  /// Adds a step on which readings agree only if they give the value the same type.
+  /// Adds a step on which readings agree only if they give the value the same type, or float and double.
   void requireOneType(const Value &value) {
     Step step{value.producer};
     for (auto [computation, numbers] : llvm::zip_equal(step.computations, regionValues_[&value].numbers))
-      computation = {.elem = numbers.elem, .isFaithful = false};
+      computation = {.elem = numbers.elem, .isFaithful = isFloatOrDouble(numbers.elem)};
     parts_[regionValues_[&value].part].steps.push_back(std::move(step));
   }
 
@@ -300,7 +300,7 @@ private:
 
   void visitInRegion(const Node &node, const Schema &schema, unsigned main) {
     auto part = static_cast<unsigned>(parts_.size());
-    parts_.emplace_back();
+    parts_.push_back({.hasFault = faulty_.contains(&node)});
     nodes_.push_back(&node);
     joined_.grow(part + 1);
     for (const Use &use : node.operands)
@@ -391,6 +391,7 @@ private:
       Region &region = regions[joined_[index]];
       llvm::move(part.steps, std::back_inserter(region.steps));
       region.rereadsValidNode |= part.rereadsValidNode;
+      region.hasFault |= part.hasFault;
       for (size_t reading = 0; reading < kReadingCount; ++reading) {
         region.misfits[reading] += part.misfits[reading];
         region.grossMisfits[reading] += part.grossMisfits[reading];

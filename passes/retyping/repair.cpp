@@ -56,7 +56,7 @@ std::string findDoubt(const Region &region, Reading chosen) {
 } // namespace
 
 Repair chooseRepair(const Region &region) {
-  Repair repair{.reading = likeliestReading(region)};
+  Repair repair{.reading = likeliestReading(region), .hasFault = region.hasFault};
   repair.doubt = findDoubt(region, repair.reading);
   for (const Step &step : region.steps) {
     const Computation &computation = step.computations[indexOf(repair.reading)];

@@ -42,6 +42,8 @@ struct Region {
   std::array<unsigned, kReadingCount> misfits{}, grossMisfits{};
   /// A node that is valid as written is among them, so that reading can never be ruled out.
   bool rereadsValidNode = false;
+  /// One of its nodes is invalid. Otherwise only a declaration is at odds with them.
+  bool hasFault = false;
 };
 
 struct Conversion {
@@ -60,6 +62,7 @@ struct Repair {
   std::vector<const Node *> bitwise;
   /// Why the repair is a guess; empty if it is safe.
   std::string doubt;
+  bool hasFault = false;
 
   bool isEmpty() const { return conversions.empty() && bitwise.empty(); }
 };

@@ -1,0 +1,68 @@
+"""What keeps a change from making a model worse: the gate, and declarations that must stay true."""
+
+import numpy as np
+import onnx
+import pytest
+from generated import load, outputs
+from support import parse, report, save
+
+LAST_OF_A_CACHE = """g (float[1, past] cache, float[1, 1] x) => (float[1, k] y, int64[2] size)
+  <int64[1] start = {-1}, int64[1] end = {9223372036854775807}, int64[1] axes = {1}, float[1, 7] last> {
+  last = Slice (cache, start, end, axes)  y = Concat <axis = 1> (last, x)  size = Shape (y) }"""
+FILTERED = """g (float[n] x) => (float[n] y, int64[1] size) <float zero = {0}> {
+  positive = Greater (x, zero)  y = Compress <axis = 0> (x, positive)  size = Shape (y) }"""
+GROWING = """g (float[n] x) => (int64[3, 1] sizes) <int64 steps = {3}> {
+  last, sizes = Loop (steps, "", x) <body = b (int64 i, bool go, float[n] state) => (bool go, float[m] longer, int64[1] size) {
+    longer = Concat <axis = 0> (state, x)  size = Shape (state) }> }"""
+COPIED_BY_ZERO = """g (float[4, n, 6] x) => (int64[2] size) <int64[1] rest = {-1}> {
+  n = Shape <start = 1, end = 2> (x)  target = Concat <axis = 0> (n, rest)  flat = Reshape (x, target)
+  width = Shape <start = 1> (flat)  size = Concat <axis = 0> (width, width) }"""
+EMPTY_CACHE = {"cache": np.zeros((1, 0), np.float32), "x": np.ones((1, 1), np.float32)}
+
+
+@pytest.mark.parametrize(
+    ("graph", "options", "feed", "sizes"),
+    [
+        (LAST_OF_A_CACHE, ["--fix"], EMPTY_CACHE, [1, 1]),
+        (LAST_OF_A_CACHE, ["--passes=annotate-shapes"], EMPTY_CACHE, [1, 1]),
+        (COPIED_BY_ZERO, ["--passes=annotate-shapes"], {"x": np.zeros((4, 0, 6), np.float32)}, [0, 0]),
+        (FILTERED, ["--fix", "--dim=n=4"], {"x": np.float32([1, -2, 3, -4])}, [2]),
+        (GROWING, ["--fix", "--dim=n=2"], {"x": np.float32([1, 2])}, [[2], [4], [6]]),
+    ],
+    ids=["a fix", "annotations", "a size of zero", "a filter", "a loop"],
+)
+def test_the_optimiser_folds_no_wrong_size_from_a_written_declaration(graph, options, feed, sizes, tmp_path):
+    source = save(parse(graph), tmp_path / "in.onnx")
+    written = report(*options, "-o", tmp_path / "out.onnx", source)["output"]
+    assert onnx.load(written) != onnx.load(source)
+    assert outputs(load(written, optimised=True), feed)[-1].tolist() == sizes
+
+
+def test_an_unknown_opset_stops_the_fixes_of_every_selection(tmp_path):
+    source = save(parse("g (float[2] x) => (float[2] y) { d = Future (x)  y = Relu (x) }", 99), tmp_path / "in.onnx")
+    result = report("--fix", "--select=dead-node", source)
+    assert not result["applied"]
+    assert "cannot be checked" in result["findings"][0]["why_no_fix"]
+
+
+@pytest.mark.parametrize("selection", ["all", "dead-node"])
+def test_one_error_in_the_input_does_not_excuse_another(selection, tmp_path):
+    graph = "g (float[2] x) => (float[2] y) { [twice] t = Neg (x)  [twice] y = Relu (t) }"
+    options = ["--opset=22", "--target=onnxruntime@1.17", f"--select={selection}", "-o", tmp_path / "out.onnx"]
+    assert "would bring in a fault" in report(*options, save(parse(graph), tmp_path / "in.onnx"))["failure"]
+
+
+def test_a_fault_that_a_fix_uncovers_does_not_stop_it(tmp_path):
+    graph = "g (float[2] x, float[3] w) => (float[2] y) { t = relu (x)  y = Add (t, w) }"
+    result = report("--fix", save(parse(graph), tmp_path / "in.onnx"))
+    assert [finding["rule"] for finding in result["applied"]] == ["unknown-operator"]
+    assert [finding["rule"] for finding in result["findings"]] == ["shape-mismatch"]
+
+
+def test_a_declaration_that_contradicts_a_repair_is_kept(tmp_path):
+    graph = """g (float[1, 1, 5] x, float[1, 1, 2] w) => (float[1, 1, 3] y) { y = Conv <kernel_shape = [3]> (x, w) }"""
+    source = save(parse(graph), tmp_path / "in.onnx")
+    assert "is declared as [1, 1, 3]" in report("--fix", "-o", tmp_path / "out.onnx", source)["failure"]
+    guessed = report("--fix", "--unsafe-fixes", "-o", tmp_path / "out.onnx", source)
+    assert [finding["rule"] for finding in guessed["findings"]] == ["stale-shape"]
+    assert onnx.load(guessed["output"]).graph.output == onnx.load(source).graph.output
