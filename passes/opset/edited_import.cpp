@@ -102,9 +102,9 @@ const Node *findNodeReadTwoWays(AnalysisManager &analyses, int64_t imported) {
 } // namespace
 
 // Each node fits a set of opsets. If the import is not in all of them, the model may have been written for any opset
-// that is, or the odd nodes may have been added to a model written for the import. With an import of 13, an Unsqueeze
-// whose axes are an attribute (up to 12) and a Clip whose bounds are operands (from 11) leave 11, 12 and 13. A Softmax
-// over an inner axis means one thing at 11 and another at 13, so it is ambiguous.
+// that is, or the odd nodes, each of its nearest opset, may have been added to a model written for the import. With an
+// import of 13, an Unsqueeze whose axes are an attribute (up to 12) and a Clip whose bounds are operands (from 11)
+// leave 11, 12 and 13. A Softmax over an inner axis means one thing at 11 and another at 13, so it is ambiguous.
 EditedImport::EditedImport(AnalysisManager &analyses) {
   const Model &model = analyses.model();
   const auto &operators = analyses.get<OperatorAnalysis>();
@@ -152,7 +152,7 @@ EditedImport::EditedImport(AnalysisManager &analyses) {
   // Nothing runs an opset before 7, so it is taken into account only if the nodes leave no other.
   Opsets possible = between(std::min<int64_t>(7, oldestOf(nearestFits)), newest);
   forEachSubject([&](const Node &node, const Resolution &) { possible &= fit.ofFormAndTypes(node); });
-  Opsets suspects = (possible != 0 ? possible : nearestFits) | only(imported);
+  Opsets suspects = possible | nearestFits | only(imported);
   for (const Node *node : candidates)
     if (Opsets own = suspects & fit.ofForm(*node);
         own != 0 && conversions.changesMeaning(*node, oldestOf(own), newestOf(own)))
@@ -163,10 +163,10 @@ EditedImport::EditedImport(AnalysisManager &analyses) {
   // Exporters write types that their opset lacks, but no forms. Whoever edits the number seldom edits the IR version,
   // which then dates the model.
   SmallVector<int64_t> nearestFirst = byDistance(possible, imported);
-  int64_t dated = nearestFirst.front();
+  Opsets ofItsAge = 0;
   for (int64_t opset : nearestFirst)
-    if (formsDiffer && opset > dated && schemas::irVersionFor(opset) <= model.irVersion)
-      dated = opset;
+    ofItsAge |= schemas::irVersionFor(opset) <= model.irVersion ? only(opset) : 0;
+  int64_t dated = formsDiffer && ofItsAge != 0 ? newestOf(ofItsAge) : nearestFirst.front();
   likeliest_ = *llvm::find_if(nearestFirst, [&](int64_t opset) {
     return llvm::none_of(ambiguities_, [&](const Ambiguity &entry) {
       return conversions.changesMeaning(*entry.node, std::min(opset, dated), std::max(opset, dated));

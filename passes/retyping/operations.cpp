@@ -11,9 +11,21 @@ bool isOneOf(const Node &node, StringRef names) {
   return node.op->inDefaultDomain && llvm::is_contained(llvm::split(names, ' '), node.op->name);
 }
 
-/// The most elements that a reduction of this tensor can fold into one.
-double mostElements(const Fact &data) {
-  return data.elementCount() ? static_cast<double>(*data.elementCount()) : 0x1p32;
+/// The most elements that a reduction or a scan can fold into one.
+double mostFolded(const Node &node, const Instance &facts) {
+  constexpr double kLargestTensor = 0x1p40;
+  auto longest = [](Dim size) {
+    return size.isConstant() ? static_cast<double>(size.offset())
+           : size.asAtom()   ? NumberRange::ofSizes().high
+                             : kLargestTensor;
+  };
+  const Fact &data = facts[node.operand(0)], &result = facts[node.result()];
+  if (!data.ranked)
+    return kLargestTensor;
+  if (node.op->name.starts_with("Reduce"))
+    return longest(result.ranked ? exactDiv(product(data.shape), product(result.shape)) : product(data.shape));
+  return std::accumulate(data.shape.begin(), data.shape.end(), 0.0,
+                         [&](double most, Dim size) { return std::max(most, longest(size)); });
 }
 
 /// Any power of `base` from 0 to `highest`.
@@ -67,18 +79,18 @@ bool amplifiesRounding(const Node &node) {
          (node.is("Cast") && !isFloat(static_cast<ElemType>(node.intAttribute("to", 0))));
 }
 
-NumberRange unlimitedRange(Operation operation, ArrayRef<NumberRange> operands, const Fact &data) {
+NumberRange unlimitedRange(const Node &node, const Instance &facts, ArrayRef<NumberRange> operands) {
   assert(!operands.empty());
   NumberRange first = operands.front(), last = operands.back(), zero{0, 0, true};
   auto fold = [&](auto combine) { return std::accumulate(operands.begin() + 1, operands.end(), first, combine); };
-  switch (operation) {
+  switch (operationOf(node)) {
   case Operation::Move: return hull(fold(hull), zero);
   case Operation::Choose: return fold(hull);
   case Operation::Round: return first.isWhole ? first : NumberRange{};
   case Operation::Negate: return -first;
   case Operation::Absolute: return {0, first.magnitude(), first.isWhole};
-  case Operation::Total: return first * NumberRange{0, mostElements(data), true};
-  case Operation::Product: return powersOf(first, mostElements(data));
+  case Operation::Total: return first * NumberRange{0, mostFolded(node, facts), true};
+  case Operation::Product: return powersOf(first, mostFolded(node, facts));
   case Operation::Compare: return NumberRange::of(ElemType::Bool);
   // Logical and bitwise operators agree on zeros and ones.
   case Operation::Logic: return operands.size() > 1 && fold(hull).fitsIn(ElemType::Bool) ? fold(hull) : NumberRange{};
@@ -94,13 +106,13 @@ NumberRange unlimitedRange(Operation operation, ArrayRef<NumberRange> operands, 
   return {};
 }
 
-bool computesExactlyIn(const Node &node, const Fact &data, ElemType from, ElemType to) {
+bool computesExactlyIn(const Node &node, const Instance &facts, ElemType from, ElemType to) {
   if (!widensExactly(from, to))
     return false;
-  Operation operation = operationOf(node);
+  const Fact &data = facts[node.operand(0)];
   // Wrapping round after a wider sum or product gives what wrapping at each step does.
   bool wraps = isInteger(from) && isInteger(to);
-  switch (operation) {
+  switch (operationOf(node)) {
   case Operation::Move:
     // The maximum or minimum of no integers is a limit of their type.
     return isFloat(from) || !isOneOf(node, "ReduceMax ReduceMin") ||
@@ -113,7 +125,7 @@ bool computesExactlyIn(const Node &node, const Fact &data, ElemType from, ElemTy
   case Operation::Total:
   case Operation::Product: {
     // ONNX Runtime reduces integers in double, and saturates where it should wrap.
-    NumberRange result = unlimitedRange(operation, NumberRange::of(from), data);
+    NumberRange result = unlimitedRange(node, facts, NumberRange::of(from));
     return wraps && (isOneOf(node, "CumProd CumSum") || (result.fitsIn(to) && result.fitsIn(ElemType::Double)));
   }
   case Operation::Add:

@@ -35,10 +35,10 @@ inline bool promotes(Operation operation) { return operation >= Operation::Choos
 /// Whether the last digit of a float operand can change the result by a whole step.
 bool amplifiesRounding(const Node &node);
 
-/// The range of the result if no type limited it. `data` describes the first operand, which a reduction folds.
-NumberRange unlimitedRange(Operation operation, ArrayRef<NumberRange> operands, const Fact &data);
+/// The range of the result if no type limited it.
+NumberRange unlimitedRange(const Node &node, const Instance &facts, ArrayRef<NumberRange> operands);
 
 /// Whether computing the node in `to`, and casting the result back, gives exactly what computing it in `from` would.
-bool computesExactlyIn(const Node &node, const Fact &data, ElemType from, ElemType to);
+bool computesExactlyIn(const Node &node, const Instance &facts, ElemType from, ElemType to);
 
 } // namespace onnxlint::retyping

@@ -105,8 +105,13 @@ private:
   void visitOpaque(const Node &node, const Function *callee) {
     bool waits = llvm::any_of(node.operands, [&](const Use &use) { return mayChangeType(use.value); });
     for (const Use &use : node.operands)
-      if (isInRegion(use.value))
+      if (isInRegion(use.value)) {
         requireOneType(*use.value);
+        // A loop's body declares what it is passed.
+        if (const Attribute *body = node.attribute("body");
+            body && body->asGraph() && body->asGraph()->inputs.size() == node.operands.size())
+          countContradictions(*use.value, *body->asGraph()->inputs[use.index()]);
+      }
     bool resultsWait = (waits && (callee || node.hasSubgraphs)) || analysis_.faultyFunctions_.contains(callee);
     for (const Graph *subgraph : node.subgraphs()) {
       for (const Declaration *input : subgraph->inputs)
@@ -269,10 +274,11 @@ private:
     bool isExposed = result.isRounded && amplifiesRounding(node);
     const Schema::Parameter *output = schema.output(0);
     if (!output || output->constraint != schema.input(step.operands.front())->constraint) {
-      computation.isFaithful = !isExposed && (operation != Operation::Logic || isFaithfulLogic(ranges));
+      computation.isFaithful =
+          !isExposed && (operation != Operation::Logic || unlimitedRange(node, facts_, ranges).fitsIn(ElemType::Bool));
       return ownTypeResult(node, elem, ranges.front(), operation);
     }
-    result.range = unlimitedRange(operation, ranges, facts_[node.operand(step.operands.front())]);
+    result.range = unlimitedRange(node, facts_, ranges);
     bool isExact = operation == Operation::Move || operation == Operation::Choose || result.range.fitsIn(elem) ||
                    dividesEvenly(node, facts_);
     computation.isFaithful = !isExposed && (isExact || isFloatOrDouble(elem));
@@ -280,10 +286,6 @@ private:
     if (!result.range.fitsIn(elem))
       result.range = NumberRange::of(elem);
     return result;
-  }
-
-  static bool isFaithfulLogic(ArrayRef<NumberRange> ranges) {
-    return unlimitedRange(Operation::Logic, ranges, {}).fitsIn(ElemType::Bool);
   }
 
   /// The result of a node whose operands do not decide its type, such as Cast, Shape or Less.
@@ -295,7 +297,9 @@ private:
       return {elem, NumberRange::ofSizes()};
     if (!node.is("Cast") || !first.isWhole || (!first.fitsIn(elem) && !isFloatOrDouble(elem)))
       return {elem, NumberRange::of(elem)};
-    return {elem, {roundTo(elem, first.low), roundTo(elem, first.high), true}};
+    // An int64 that passed through a float is still taken to be one, though the very largest round up and out of it.
+    double limit = computedIn == ElemType::Int64 ? 0x1.fffffep62 : INFINITY;
+    return {elem, {std::max(roundTo(elem, first.low), -limit), std::min(roundTo(elem, first.high), limit), true}};
   }
 
   void visitInRegion(const Node &node, const Schema &schema, unsigned main) {
@@ -358,9 +362,9 @@ private:
         ElemType elem = regionValues_[value].numbers[reading].elem;
         bool isNarrowed = !isAuxiliary && isFloat(computation.convertedFrom[position]) && !computation.convertsExactly;
         bool isRefused = !allowed.contains(isAuxiliary ? elem : computation.elem);
-        region.misfits[reading] += isNarrowed || isRefused;
         // Frameworks take an integer as a condition.
-        region.grossMisfits[reading] += isNarrowed || (isRefused && isFloat(elem));
+        if (isNarrowed || isRefused)
+          region.misfits[reading].add(isNarrowed || isFloat(elem));
       }
     }
   }
@@ -376,12 +380,20 @@ private:
     state(value) = State::InRegion;
     regionValues_[&value] = {part, numbers};
     for (const Declaration &entry : value.declarations())
-      for (auto [index, result] : llvm::enumerate(numbers))
-        if (ElemType declared = entry.dataType().elem;
-            entry.role == Declaration::Role::Output && isKnown(declared) && declared != result.elem) {
-          ++parts_[part].misfits[index];
-          parts_[part].grossMisfits[index] += !isFloatOrDouble(declared) || !isFloatOrDouble(result.elem);
-        }
+      countContradictions(value, entry);
+  }
+
+  void countContradictions(const Value &value, const Declaration &declaration) {
+    const auto &[part, numbers] = regionValues_[&value];
+    ElemType declared = declaration.dataType().elem;
+    for (auto [misfits, result] : llvm::zip_equal(parts_[part].misfits, numbers)) {
+      if (!isKnown(declared) || declared == result.elem)
+        continue;
+      if (declaration.role == Declaration::Role::Annotation)
+        ++misfits.annotations;
+      else
+        misfits.add(!isFloatOrDouble(declared) || !isFloatOrDouble(result.elem));
+    }
   }
 
   void finishRegions() {
@@ -392,10 +404,8 @@ private:
       llvm::move(part.steps, std::back_inserter(region.steps));
       region.rereadsValidNode |= part.rereadsValidNode;
       region.hasFault |= part.hasFault;
-      for (size_t reading = 0; reading < kReadingCount; ++reading) {
-        region.misfits[reading] += part.misfits[reading];
-        region.grossMisfits[reading] += part.grossMisfits[reading];
-      }
+      for (auto [total, own] : llvm::zip_equal(region.misfits, part.misfits))
+        total += own;
     }
     for (const Region &region : regions)
       for (const Conversion &conversion : result_.repairs_.emplace_back(chooseRepair(region)).conversions)

@@ -15,9 +15,12 @@ size_t stepsThatMayWrap(const Region &region, Reading reading) {
 }
 
 Reading likeliestReading(const Region &region) {
-  Reading best = kReadings[std::ranges::min_element(region.misfits) - region.misfits.begin()];
+  auto misfitsOf = [&](Reading reading) {
+    return std::pair(region.misfits[indexOf(reading)].all, region.misfits[indexOf(reading)].annotations);
+  };
+  Reading best = std::ranges::min(kReadings, {}, misfitsOf);
   // Nobody who subtracts 128 from an image wants it to wrap round.
-  if (best == Reading::PyTorch && region.misfits[indexOf(Reading::PyTorchTensors)] == region.misfits[indexOf(best)] &&
+  if (best == Reading::PyTorch && misfitsOf(Reading::PyTorchTensors) == misfitsOf(best) &&
       stepsThatMayWrap(region, Reading::PyTorchTensors) < stepsThatMayWrap(region, best))
     return Reading::PyTorchTensors;
   return best;
@@ -27,12 +30,12 @@ Reading likeliestReading(const Region &region) {
 // all are, the graph was edited afterwards: its declarations then settle the width of each type, but not whether
 // `a / b` keeps its fraction or `a + b` counts.
 std::string findDoubt(const Region &region, Reading chosen) {
-  auto frameworks = ArrayRef(region.grossMisfits).drop_back();
-  bool wasEdited = !llvm::is_contained(frameworks, 0U);
-  bool widthsAreSettled = wasEdited && region.misfits[indexOf(chosen)] == 0;
+  auto isRuledOut = [](const Misfits &misfits) { return misfits.gross > 0; };
+  bool wasEdited = llvm::all_of(ArrayRef(region.misfits).take_front(indexOf(Reading::Edited)), isRuledOut);
+  bool widthsAreSettled = wasEdited && region.misfits[indexOf(chosen)].all == 0;
   auto isPlausible = [&](Reading reading) {
     return reading == Reading::Edited ? wasEdited || region.rereadsValidNode
-                                      : wasEdited || region.grossMisfits[indexOf(reading)] == 0;
+                                      : wasEdited || !isRuledOut(region.misfits[indexOf(reading)]);
   };
   for (const Step &step : region.steps) {
     const Computation &ours = step.computations[indexOf(chosen)];

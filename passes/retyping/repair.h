@@ -34,12 +34,25 @@ struct Step {
   std::array<Computation, kReadingCount> computations;
 };
 
+/// How often the graph contradicts a reading.
+struct Misfits {
+  /// Declared outputs, and readers that cannot take the type.
+  unsigned all = 0;
+  /// Those that it misses by more than the difference between float and double.
+  unsigned gross = 0;
+  /// These may be stale, so they only break ties.
+  unsigned annotations = 0;
+
+  void add(bool isGross) { *this += {1, isGross}; }
+  void operator+=(const Misfits &other) {
+    *this = {all + other.all, gross + other.gross, annotations + other.annotations};
+  }
+};
+
 /// Nodes whose types depend on each other's reading, so that they are judged and repaired together.
 struct Region {
   std::vector<Step> steps;
-  /// For each reading: how many declarations and readers contradict it, and how many of those do so by more than the
-  /// difference between float and double.
-  std::array<unsigned, kReadingCount> misfits{}, grossMisfits{};
+  std::array<Misfits, kReadingCount> misfits;
   /// A node that is valid as written is among them, so that reading can never be ruled out.
   bool rereadsValidNode = false;
   /// One of its nodes is invalid. Otherwise only a declaration is at odds with them.

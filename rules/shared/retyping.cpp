@@ -240,7 +240,7 @@ bool computesExactlyIn(const RuleContext &context, const Node &node, const Schem
   bool isAuxiliary = schema.input(0)->constraint != constraint && schema.output(0)->constraint != constraint;
   return isAuxiliary && isInteger(from) && isInteger(to)
              ? widensExactly(from, to)
-             : retyping::computesExactlyIn(node, context.operandFact(node, 0), from, to);
+             : retyping::computesExactlyIn(node, context.instance(), from, to);
 }
 
 std::optional<Retyping> planEquivalent(const RuleContext &context, const Node &node, ElemType elem) {

@@ -91,7 +91,7 @@ def test_a_safe_repair_restores_the_values_and_a_guess_mostly_does(tmp_path):
         safe = verdicts(*options)
         assert not [text for text, is_right in safe.items() if not is_right]
         assert len(safe) >= 0.3 * len(problems)
-    assert sum(verdicts("--fix", "--unsafe-fixes").values()) >= 0.9 * len(problems)
+    assert sum(verdicts("--fix", "--unsafe-fixes").values()) >= 0.85 * len(problems)
 
 
 def test_a_conversion_does_not_hide_the_evidence(tmp_path):

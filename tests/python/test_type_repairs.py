@@ -6,7 +6,9 @@ import numpy as np
 import onnx
 from generated import Graph, declare, load, outputs, rewrite_all, seeded
 
-BOOL, UINT8, INT8, INT32, INT64, HALF, FLOAT, DOUBLE = TYPES = [np.dtype(code) for code in "? u1 i1 i4 i8 f2 f4 f8".split()]
+BOOL, UINT8, INT8, INT32, INT64, HALF, FLOAT, DOUBLE = TYPES = [
+    np.dtype(code) for code in "? u1 i1 i4 i8 f2 f4 f8".split()
+]
 EDGES = [0, 1, 1, 2, 3, 7, 100, 127, 200, 255, 300, 2048, 70_000, 2**31 - 1, 5 * 10**9, -1, -7, -128, 0.25, -2.5, 300.5]
 NUMBERS = [1.0, 0.5, 2.0, 255.0, -1.0, 1024.0, 1, 2, 4, 128, 255, -1, 1_000_000]
 BINARY = {
@@ -82,6 +84,13 @@ class Expression:
                 operands = [operand.astype(pytorch_type(kind, operands)) for operand in operands]
             elif reading == "numpy":
                 operands = [operand if operand.ndim else operand.item() for operand in operands]
+            # ONNX Runtime reduces integers in double.
+            if (
+                kind == "ReduceProd"
+                and operands[0].dtype.kind != "f"
+                and abs(np.prod(operands[0], dtype=float)) > 2**53
+            ):
+                return None
             try:
                 values[result] = (BINARY | UNARY)[kind](*operands)
             except (OverflowError, TypeError):
@@ -91,7 +100,8 @@ class Expression:
     def has_valid_node_of_another_meaning(self, values):
         """A Div of two integers is valid ONNX, so nothing shows that it was meant to keep its fraction."""
         return any(
-            len({values[name].dtype for name in names}) == 1 and values[result].dtype not in (BOOL, values[names[0]].dtype)
+            len({values[name].dtype for name in names}) == 1
+            and values[result].dtype not in (BOOL, values[names[0]].dtype)
             and values[names[0]].dtype in (INT32, INT64, *([UINT8, INT8] if kind == "Div" else []))
             for kind, names, result in self.steps
         )
@@ -128,9 +138,13 @@ def forgotten_casts(rng):
         return model, expression.feeds, meant
 
 
-def near(actual, wanted):
+def near(actual, wanted, model):
     """Up to rounding. A sum may cancel, so the scale is that of the largest element."""
-    actual, slack = actual.astype(float), 4e-3 if HALF in (actual.dtype, wanted.dtype) else 1e-5
+    types = {
+        *(value.type.tensor_type.elem_type for value in model.graph.input),
+        *(c.data_type for c in model.graph.initializer),
+    }
+    actual, slack = actual.astype(float), 4e-3 if onnx.TensorProto.FLOAT16 in types else 1e-5
     scale = np.abs(wanted[np.isfinite(wanted)].astype(float)).max(initial=0)
     return np.allclose(actual, wanted.astype(float), slack, slack * scale, equal_nan=True)
 
@@ -140,18 +154,27 @@ def test_a_safe_cast_gives_what_every_reading_does_and_a_guess_what_all_agree_on
     with np.errstate(all="ignore"):
         problems = [forgotten_casts(rng) for _ in range(300)]
         models = [model for model, _, _ in problems]
-        repairs = zip(rewrite_all(models, tmp_path, "--fix"), rewrite_all(models, tmp_path, "--fix", "--unsafe-fixes"), strict=True)
+        repairs = zip(
+            rewrite_all(models, tmp_path, "--fix"),
+            rewrite_all(models, tmp_path, "--fix", "--unsafe-fixes"),
+            strict=True,
+        )
         for (model, feeds, meant), ((safe_path, _), (guess_path, _)) in zip(problems, repairs, strict=True):
             if session := load(safe_path):
                 safe += 1
                 for feed, results in zip(feeds, meant, strict=True):
                     (actual,) = outputs(session, feed)
-                    assert all(near(actual, wanted) for wanted in results), (onnx.printer.to_text(model), feed, actual, results)
+                    assert all(near(actual, wanted, model) for wanted in results), (
+                        onnx.printer.to_text(model),
+                        feed,
+                        actual,
+                        results,
+                    )
             session = load(guess_path)
             guessed += bool(session) and all(
-                near(outputs(session, feed)[0], results[0])
+                near(outputs(session, feed)[0], results[0], model)
                 for feed, results in zip(feeds, meant, strict=True)
-                if results and all(near(results[0], other) for other in results)
+                if results and all(near(results[0], other, model) for other in results)
             )
     assert safe >= 0.3 * len(problems)
     assert guessed >= 0.95 * len(problems)
@@ -179,7 +202,9 @@ def test_a_safe_stand_in_for_a_missing_kernel_is_exact_at_the_limits_of_its_type
         names = "ab" if kind in (*BINARY, "MatMul", "Pow") else "a"
         for dtype in map(np.dtype, "u1 i1 u2 i2 u4 i4 u8 i8".split()):
             limits = np.iinfo(dtype)
-            edges = np.array([limits.min, limits.min + 1, 0, 1, 3, limits.max // 2 + 2, limits.max - 1, limits.max], dtype)
+            edges = np.array(
+                [limits.min, limits.min + 1, 0, 1, 3, limits.max // 2 + 2, limits.max - 1, limits.max], dtype
+            )
             feeds = [{name: rng.choice(edges, 5) for name in names} for _ in range(20)]
             feeds = [feed | {"b": feed["b"] % 9} for feed in feeds] if kind == "Pow" else feeds
             wanted = [compute(*feed.values()) for feed in feeds]
@@ -192,4 +217,9 @@ def test_a_safe_stand_in_for_a_missing_kernel_is_exact_at_the_limits_of_its_type
     assert sum(map(bool, sessions)) >= len(problems) / 2
     for session, (model, feeds, wanted) in zip(sessions, problems, strict=True):
         for feed, result in zip(feeds, wanted, strict=True) if session else ():
-            assert np.array_equal(outputs(session, feed)[0], result), (onnx.printer.to_text(model), feed, outputs(session, feed), result)
+            assert np.array_equal(outputs(session, feed)[0], result), (
+                onnx.printer.to_text(model),
+                feed,
+                outputs(session, feed),
+                result,
+            )
