@@ -12,7 +12,8 @@ LAST_OF_A_CACHE = """g (float[1, past] cache, float[1, 1] x) => (float[1, k] y, 
 FILTERED = """g (float[n] x) => (float[n] y, int64[1] size) <float zero = {0}> {
   positive = Greater (x, zero)  y = Compress <axis = 0> (x, positive)  size = Shape (y) }"""
 GROWING = """g (float[n] x) => (int64[3, 1] sizes) <int64 steps = {3}> {
-  last, sizes = Loop (steps, "", x) <body = b (int64 i, bool go, float[n] state) => (bool go, float[m] longer, int64[1] size) {
+  last, sizes = Loop (steps, "", x) <body = b (int64 i, bool go, float[n] state)
+    => (bool go, float[m] longer, int64[1] size) {
     longer = Concat <axis = 0> (state, x)  size = Shape (state) }> }"""
 COPIED_BY_ZERO = """g (float[4, n, 6] x) => (int64[2] size) <int64[1] rest = {-1}> {
   n = Shape <start = 1, end = 2> (x)  target = Concat <axis = 0> (n, rest)  flat = Reshape (x, target)

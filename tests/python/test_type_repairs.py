@@ -7,7 +7,7 @@ import onnx
 from generated import Graph, declare, load, outputs, rewrite_all, seeded
 
 BOOL, UINT8, INT8, INT32, INT64, HALF, FLOAT, DOUBLE = TYPES = [
-    np.dtype(code) for code in "? u1 i1 i4 i8 f2 f4 f8".split()
+    np.dtype(code) for code in ("?", "u1", "i1", "i4", "i8", "f2", "f4", "f8")
 ]
 EDGES = [0, 1, 1, 2, 3, 7, 100, 127, 200, 255, 300, 2048, 70_000, 2**31 - 1, 5 * 10**9, -1, -7, -128, 0.25, -2.5, 300.5]
 NUMBERS = [1.0, 0.5, 2.0, 255.0, -1.0, 1024.0, 1, 2, 4, 128, 255, -1, 1_000_000]
@@ -200,7 +200,7 @@ def test_a_safe_stand_in_for_a_missing_kernel_is_exact_at_the_limits_of_its_type
     rng, problems = np.random.default_rng(seeded("stand-ins").getrandbits(32)), []
     for kind, compute in STAND_INS.items():
         names = "ab" if kind in (*BINARY, "MatMul", "Pow") else "a"
-        for dtype in map(np.dtype, "u1 i1 u2 i2 u4 i4 u8 i8".split()):
+        for dtype in map(np.dtype, ("u1", "i1", "u2", "i2", "u4", "i4", "u8", "i8")):
             limits = np.iinfo(dtype)
             edges = np.array(
                 [limits.min, limits.min + 1, 0, 1, 3, limits.max // 2 + 2, limits.max - 1, limits.max], dtype
