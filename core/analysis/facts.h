@@ -52,6 +52,7 @@ struct Fact {
 };
 /// `float[batch, 3]`
 raw_ostream &operator<<(raw_ostream &out, const Fact &fact);
+using FactOf = function_ref<Fact(const Value &)>;
 
 /// Where a number in a shape came from.
 struct Origin {

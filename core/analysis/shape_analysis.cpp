@@ -8,11 +8,12 @@ namespace onnxlint {
 
 std::string positionalAxisName(const Value &input, size_t axis) { return str("{0}[{1}]", input.name, axis); }
 
-ShapeAnalysis::ShapeAnalysis(AnalysisManager &analyses, bool tieAxesByName) {
-  Inference(*this, analyses).run(bindInputs(analyses.model().graph(), analyses.settings(), tieAxesByName));
+ShapeAnalysis::ShapeAnalysis(AnalysisManager &analyses, bool tieAxesByName, Empty empty) {
+  Inference(*this, analyses).run(bindInputs(analyses.model().graph(), analyses.settings(), tieAxesByName, empty));
 }
 
-std::vector<Fact> ShapeAnalysis::bindInputs(const Graph &graph, const Settings &settings, bool tieAxesByName) {
+std::vector<Fact> ShapeAnalysis::bindInputs(const Graph &graph, const Settings &settings, bool tieAxesByName,
+                                            Empty empty) {
   auto sizeOf = [&](const Value &input, const Axis &axis, size_t index) {
     if (axis.isStatic())
       return Dim(*axis.size).withOrigin(origins_.allocate(Origin::Kind::InputAxis, &input, index + 1) + index);
@@ -24,7 +25,7 @@ std::vector<Fact> ShapeAnalysis::bindInputs(const Graph &graph, const Settings &
     StringRef name = axis.name == "?" ? "" : axis.name;
     if (Dim known = tieAxesByName ? meaningOf(name) : Dim(); known.known())
       return known;
-    Dim symbol = dims_.newSymbol(Atom::Kind::InputAxis, name, &input, index);
+    Dim symbol = dims_.newSymbol(Atom::Kind::InputAxis, name, &input, index, empty);
     inputAxes_.push_back(symbol.asSymbol());
     axesByName_.try_emplace(name, symbol);
     return symbol;

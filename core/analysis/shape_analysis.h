@@ -34,11 +34,11 @@ public:
   size_t uncheckedNodes() const { return uncheckedNodes_; }
 
 protected:
-  ShapeAnalysis(AnalysisManager &analyses, bool tieAxesByName);
+  ShapeAnalysis(AnalysisManager &analyses, bool tieAxesByName, Empty empty = Empty::Excluded);
 
 private:
   friend class Inference;
-  std::vector<Fact> bindInputs(const Graph &graph, const Settings &settings, bool tieAxesByName);
+  std::vector<Fact> bindInputs(const Graph &graph, const Settings &settings, bool tieAxesByName, Empty empty);
 
   Arena arena_;
   DimContext dims_;
@@ -58,6 +58,13 @@ class UntiedShapeAnalysis : public ShapeAnalysis {
 public:
   static constexpr StringRef kName = "untied-shapes";
   explicit UntiedShapeAnalysis(AnalysisManager &analyses) : ShapeAnalysis(analyses, false) {}
+};
+
+/// The same as ShapeAnalysis, but an input's axis may be empty: the length of `x[:1]` is min(n, 1), and not 1.
+class EmptyAxisShapeAnalysis : public ShapeAnalysis {
+public:
+  static constexpr StringRef kName = "empty-axis-shapes";
+  explicit EmptyAxisShapeAnalysis(AnalysisManager &analyses) : ShapeAnalysis(analyses, true, Empty::Allowed) {}
 };
 
 /// What `--dim` calls an axis that has no name: `input[0]`.

@@ -3,6 +3,7 @@
 #include "core/ops/schema_table.h"
 #include "core/support/text.h"
 #include "passes/opset/definition.h"
+#include "passes/opset/runtime_steps.h"
 #include "passes/opset/steps.h"
 
 #include <llvm/ADT/StringExtras.h>
@@ -18,7 +19,7 @@ constexpr int64_t kOldestTarget = 7;
 bool appliesTo(const Step &step, StringRef op) { return llvm::is_contained(llvm::split(step.operators, ' '), op); }
 
 /// Does what needs no step, and refuses a draft that the target's schema would not take.
-void settle(Draft &draft, const Schema &source, const Schema &target, const Fact &result) {
+void settle(Draft &draft, const Schema &source, const Schema &target) {
   llvm::erase_if(draft.attributes, [&](const Attribute &attribute) {
     const Schema::AttributeSpec *old = source.attribute(attribute.name);
     if (target.attribute(attribute.name) || !old)
@@ -58,8 +59,11 @@ void settle(Draft &draft, const Schema &source, const Schema &target, const Fact
     if (earlier.known() && earlier != operand.fact.type && source.constraints.size() > target.constraints.size())
       Draft::refuse(str("it cannot mix {0} and {1} there", earlier, operand.fact.type));
   }
-  if (draft.op != "Constant" || target.since >= 9)
-    requireKept(result.type, source.output(0), target.output(0));
+  if (draft.op == "Constant" && target.since < 9)
+    return;
+  for (auto [index, result] : llvm::enumerate(draft.node.results))
+    if (result && (index == 0 || draft.node.hasSubgraphs))
+      requireKept(draft.factOf(*result).type, source.output(index), target.output(index));
 }
 
 } // namespace
@@ -95,8 +99,9 @@ void ModelPlan::apply(Rewriter &rewriter) const {
 }
 
 Conversions::Conversions(AnalysisManager &analyses)
-    : model_(analyses.model()), settings_(analyses.settings()), shapes_(analyses.get<ShapeAnalysis>()),
-      operators_(analyses.get<OperatorAnalysis>()) {
+    : analyses_(analyses), model_(analyses.model()), settings_(analyses.settings()),
+      shapes_(analyses.get<ShapeAnalysis>()), operators_(analyses.get<OperatorAnalysis>()),
+      kernels_(analyses.get<Kernels>()) {
   for (const Instance &instance : shapes_.instances())
     for (const Fault &fault : instance.faults)
       if (fault.kind <= Fault::Kind::OtherOpsetForm)
@@ -139,19 +144,45 @@ const Conversions::Route &Conversions::routeFor(const Node &node, int64_t from, 
   return *route;
 }
 
+const ShapeAnalysis &Conversions::reliableShapes() const {
+  return shapes_.inputAxes().empty() ? shapes_ : analyses_.get<EmptyAxisShapeAnalysis>();
+}
+
+bool Conversions::runtimeTakes(int64_t opset) const {
+  return settings_.target.checksRuntime() && opset <= settings_.target.highestOpset();
+}
+
+bool Conversions::runtimeRuns(const Node &node, const Resolution &resolution) const {
+  auto factOf = [&](const Value &value) { return shapes_.commonFact(value); };
+  std::optional<Kernels::Binding> binding = Kernels::bind(node, *resolution.schema, factOf);
+  return runtimeTakes(resolution.opset) && binding && kernels_.canRun(node, resolution, *binding, factOf);
+}
+
 NodePlan Conversions::planNode(const Node &node, int64_t from, int64_t to) const {
   const Route &route = routeFor(node, from, to);
-  if (route.source == route.target && route.steps.empty())
+  // Whether the runtime can use an operator's definition changes from one opset to the next.
+  bool mayRunDifferently = route.source && route.source->hasBody && from != to && runtimeTakes(to);
+  if (route.source == route.target && route.steps.empty() && !mayRunDifferently)
     return {};
   if (!route.source)
     return {"it does not exist at the opset that it is written for"};
+  Resolution source{.status = Status::Standard, .schema = route.source, .opset = from};
+  bool mustRun = runtimeTakes(to) && runtimeRuns(node, source), fitsSchema = false;
   NodePlan plan{"it does not exist there"};
   if (route.target) {
     try {
-      Draft draft(node, [&](const Value &value) { return shapes_.commonFact(value); }, *arena_);
+      // Only steps read sizes.
+      const ShapeAnalysis &shapes = route.steps.empty() ? shapes_ : reliableShapes();
+      auto factOf = [&](const Value &value) { return shapes.commonFact(value); };
+      Draft draft(node, to, factOf, *arena_);
       for (auto step : route.steps)
         step(draft);
-      settle(draft, *route.source, *route.target, node.result() ? shapes_.commonFact(*node.result()) : Fact{});
+      if (route.source != route.target || !route.steps.empty())
+        settle(draft, *route.source, *route.target);
+      fitsSchema = true;
+      if (runtimeTakes(to))
+        suitRuntime(draft, kernels_, source, {.status = Status::Standard, .schema = route.target, .opset = to},
+                    mustRun);
       plan = {.changesMeaning = draft.changesMeaning};
       if (auto edit = std::move(draft).intoEdit())
         plan.edit = [edit = std::move(edit), arena = arena_](Rewriter &rewriter) {
@@ -162,17 +193,19 @@ NodePlan Conversions::planNode(const Node &node, int64_t from, int64_t to) const
       plan = {refusal.reason};
     }
   }
-  if (!plan.refusal.empty() && route.source->hasBody && to < route.source->since)
-    if (NodePlan expansion = planExpansion(node, *route.source, to); expansion.refusal.empty())
+  if (!plan.refusal.empty() && route.source->hasBody && (to < route.source->since || fitsSchema))
+    if (NodePlan expansion = planExpansion(node, *route.source, to, mustRun); expansion.refusal.empty())
       return expansion;
   return plan;
 }
 
-NodePlan Conversions::planExpansion(const Node &node, const Schema &schema, int64_t to) const {
-  std::shared_ptr<Model> definition =
-      defineNode(node, schema, schema.since, [&](const Value &value) { return shapes_.commonFact(value); });
+NodePlan Conversions::planExpansion(const Node &node, const Schema &schema, int64_t to, bool mustRun) const {
+  auto factOf = [&](const Value &value) { return reliableShapes().commonFact(value); };
+  if (mustRun && kernels_.hasAny(schema) && kernelDepartsFromDefinition(node, factOf))
+    return {"its definition gives other values than ONNX Runtime's kernel"};
+  std::shared_ptr<Model> definition = defineStably(node, schema, factOf, settings_);
   if (!definition)
-    return {"ONNX does not define it by other operators"};
+    return {"it has no exact definition by other operators"};
   AnalysisManager analyses(*definition, settings_);
   // A definition that uses the operator itself would never end.
   bool isCircular = false;
@@ -181,6 +214,9 @@ NodePlan Conversions::planExpansion(const Node &node, const Schema &schema, int6
     return {"its definition has no form at that opset"};
   Rewriter converter(*definition);
   analyses.get<Conversions>().toOpset(to).apply(converter);
+  converter.commit();
+  if (mustRun && !kernels_.canRunAll(*definition, schema))
+    return {"ONNX Runtime cannot run its definition at that opset"};
   return {.edit = [&node, definition](Rewriter &rewriter) { replaceByDefinition(rewriter, node, definition); }};
 }
 
@@ -220,6 +256,8 @@ const ModelPlan &Conversions::toOpset(int64_t opset) const {
       if (writtenFor(node) > opset && opset >= resolution.opset &&
           (!planned.refusal.empty() || resolution.status == Status::TooNew))
         planned = {};
+      if (planned.edit && opset < 9 && resolution.opset >= 9 && !node.function().isMain)
+        planned = {"before opset 9 a function can hold no integer constant; run --passes=inline-functions first"};
     }
     if (!planned.refusal.empty())
       plan.obstacles.push_back({&node, std::move(planned.refusal)});

@@ -3,6 +3,7 @@
 #include "core/analysis/operators.h"
 #include "core/analysis/shape_analysis.h"
 #include "core/ir/rewriter.h"
+#include "passes/kernels.h"
 
 #include <functional>
 
@@ -41,19 +42,26 @@ public:
   const ModelPlan &toOpset(int64_t opset) const;
   /// One node, read as of opset `from`.
   NodePlan planNode(const Node &node, int64_t from, int64_t to) const;
-  /// One node replaced by ONNX's definition of its operator, at opset `to`.
-  NodePlan planExpansion(const Node &node, const Schema &schema, int64_t to) const;
+  /// One node replaced by a definition of its operator, at opset `to`. With `mustRun`, only by one that the targeted
+  /// ONNX Runtime can execute.
+  NodePlan planExpansion(const Node &node, const Schema &schema, int64_t to, bool mustRun = false) const;
   /// The opset that a node is written for, which differs from its import if the node is faulty.
   int64_t writtenFor(const Node &node) const;
 
 private:
   struct Route;
   const Route &routeFor(const Node &node, int64_t from, int64_t to) const;
+  /// Facts that a rewrite may rely on, since they hold for empty inputs too.
+  const ShapeAnalysis &reliableShapes() const;
+  bool runtimeTakes(int64_t opset) const;
+  bool runtimeRuns(const Node &node, const Resolution &resolution) const;
 
+  AnalysisManager &analyses_;
   const Model &model_;
   const Settings &settings_;
   const ShapeAnalysis &shapes_;
   const OperatorAnalysis &operators_;
+  const Kernels &kernels_;
   DenseMap<const Node *, const Fault *> formFaults_;
   /// Shared with the edits, whose constants and attributes it holds.
   std::shared_ptr<Arena> arena_ = std::make_shared<Arena>();

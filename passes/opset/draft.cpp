@@ -5,8 +5,8 @@
 
 namespace onnxlint::opset {
 
-Draft::Draft(const Node &node, function_ref<Fact(const Value &)> factOf, Arena &arena)
-    : node(node), arena(arena), op(node.op->name), attributes(node.attributes) {
+Draft::Draft(const Node &node, int64_t opset, FactOf factOf, Arena &arena)
+    : node(node), opset(opset), factOf(factOf), arena(arena), op(node.op->name), attributes(node.attributes) {
   for (const Use &use : node.operands)
     operands.push_back({use.value, nullptr, use.value ? factOf(*use.value) : Fact{}});
 }
@@ -82,6 +82,9 @@ std::function<void(Rewriter &)> Draft::intoEdit() && {
       llvm::map_range(operands, [](const Operand &operand) { return std::pair(operand.value, operand.tensor); })));
   return [&node = node, op = op, sources, kept = arena.copy(attributes),
           finishers = std::move(finishers)](Rewriter &rewriter) {
+    // In an unsorted graph, a Constant's user may have been converted first, and have done away with it.
+    if (!node.graph)
+      return;
     Builder builder = Builder::before(rewriter, node);
     SmallVector<const Value *> values;
     for (auto [value, tensor] : sources)

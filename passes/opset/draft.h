@@ -26,9 +26,12 @@ public:
   /// An edit around the node, made once it has its final form.
   using Finisher = std::function<void(Rewriter &, const Node &)>;
 
-  Draft(const Node &node, function_ref<Fact(const Value &)> factOf, Arena &arena);
+  Draft(const Node &node, int64_t opset, FactOf factOf, Arena &arena);
 
   const Node &node;
+  /// Where the conversion ends, and so the opset of whatever a finisher adds.
+  int64_t opset;
+  FactOf factOf;
   Arena &arena;
   StringRef op;
   SmallVector<Operand, 3> operands;

@@ -64,6 +64,19 @@ void resizeLosesModes(Draft &draft) {
   draft.operands.erase(draft.operands.begin() + 1);
 }
 
+/// Before opset 13 the unused one of scales and sizes is an empty tensor. From then on it must be left out.
+void resizeOmitsEmptyOperands(Draft &draft) {
+  constexpr size_t kScales = 2, kSizes = 3;
+  if (!draft.has(kScales) || !draft.has(kSizes))
+    return;
+  std::optional<int64_t> scales = draft.fact(kScales).elementCount(), sizes = draft.fact(kSizes).elementCount();
+  Draft::require(scales || sizes, "either its scales or its sizes may be the empty one");
+  // With both it does not run, and which was meant is for another rule to say.
+  if (scales > 0 && sizes > 0)
+    return;
+  draft.operands[scales == 0 || sizes > 0 ? kScales : kSizes] = {};
+}
+
 void resizeNeedsAllOperands(Draft &draft) {
   for (size_t index : {1, 2})
     if (!draft.has(index))

@@ -1,5 +1,6 @@
 #include "passes/opset/steps.h"
 
+#include "core/analysis/declared_type.h"
 #include "core/support/limits.h"
 
 #include <llvm/ADT/Sequence.h>
@@ -86,6 +87,20 @@ void requireEqualShapes(Draft &draft) {
                    "opset 7 does not broadcast here");
 }
 
+void countAxesFromFront(Draft &draft) {
+  for (StringRef name : {"axis", "axes"}) {
+    const Attribute *given = draft.attribute(name);
+    // Runtimes take negative axes at any opset, so an unknown rank is no reason to refuse.
+    if (!given || !draft.fact(0).ranked || llvm::none_of(given->ints(), [](int64_t axis) { return axis < 0; }))
+      continue;
+    SmallVector<int64_t> axes(given->ints());
+    bool addsAxes = draft.op == "Unsqueeze" || draft.op == "OneHot";
+    for (int64_t &axis : axes)
+      axis += axis >= 0 ? 0 : draft.rank(0) + (addsAxes ? std::ssize(axes) : 0);
+    draft.set<int64_t>(name, given->stored, axes);
+  }
+}
+
 void sliceToOperands(Draft &draft) {
   for (auto [index, name] : llvm::enumerate(std::array{"starts", "ends", "axes"}))
     attributeToOperand(draft, name, index + 1);
@@ -96,6 +111,7 @@ void sliceToAttributes(Draft &draft) {
     Draft::require(llvm::all_of(draft.takeInts(4), [](int64_t step) { return step == 1; }), "opset 9 has no steps");
   for (auto [index, name] : llvm::enumerate(std::array{"starts", "ends", "axes"}))
     operandToAttribute(draft, index + 1, name);
+  countAxesFromFront(draft);
 }
 
 /// The mask has the data's type before opset 10, and is bool from then on.
@@ -108,26 +124,24 @@ template <bool ToBool> void retypeMask(Draft &draft) {
   draft.finishers.emplace_back([=](Rewriter &rewriter, const Node &node) { castResult(rewriter, node, 1, expected); });
 }
 
+void requireUnusedMask(Draft &draft) {
+  const Value *mask = draft.node.result(1);
+  Draft::require(!mask || !mask->isUsed(), "its mask is used, which is all true from opset 12 but unspecified before");
+}
+
+void dropoutToOperands(Draft &draft) {
+  requireUnusedMask(draft);
+  floatToOperand(draft, "ratio", 1, ElemType::Float);
+}
+
 void dropoutToAttributes(Draft &draft) {
+  requireUnusedMask(draft);
   if (draft.has(2))
     Draft::require(draft.takeInts(2) == SmallVector<int64_t>{0}, "opset 11 has no training mode");
   draft.take("seed");
   // Outside training the ratio has no effect, so rounding it does no harm.
   if (draft.has(1))
     draft.setFloat("ratio", static_cast<float>(draft.takeNumbers(1).front()));
-}
-
-void countAxesFromFront(Draft &draft) {
-  for (StringRef name : {"axis", "axes"}) {
-    const Attribute *given = draft.attribute(name);
-    // Runtimes take negative axes at any opset, so an unknown rank is no reason to refuse.
-    if (!given || !draft.fact(0).ranked || llvm::none_of(given->ints(), [](int64_t axis) { return axis < 0; }))
-      continue;
-    SmallVector<int64_t> axes(given->ints());
-    for (int64_t &axis : axes)
-      axis += axis >= 0 ? 0 : draft.rank(0) + (draft.op == "Unsqueeze" ? std::ssize(axes) : 0);
-    draft.set<int64_t>(name, given->stored, axes);
-  }
 }
 
 void addZeroBias(Draft &draft) {
@@ -143,55 +157,6 @@ void constantToTensor(Draft &draft) {
       draft.set<const Tensor *>("value", AttrKind::Tensor, tensorIn(*value, draft.arena));
 }
 
-/// Whether the axis is the last, or the only one from there on that is not 1: the two meanings then agree.
-bool endsTheShape(const Draft &draft, int64_t axis) {
-  const Fact &data = draft.fact(0);
-  axis += axis < 0 && data.ranked ? draft.rank(0) : 0;
-  return axis == -1 || (axis >= 0 && axis < std::ssize(data.shape) &&
-                        llvm::all_of(data.shape.drop_front(axis + 1), [](Dim size) { return size == 1; }));
-}
-
-void softmaxOverOneAxis(Draft &draft) {
-  int64_t axis = draft.intAttribute("axis", 1);
-  if (endsTheShape(draft, axis)) {
-    draft.changesMeaning = !draft.attribute("axis") && draft.rank(0) != 2;
-    if (!draft.attribute("axis"))
-      draft.setInt("axis", axis);
-    return;
-  }
-  draft.changesMeaning = true;
-  draft.setInt("axis", 1);
-  draft.finishers.emplace_back([=](Rewriter &rewriter, const Node &node) {
-    const Value *data = node.operand(0);
-    wrapResult(rewriter, node, 0, [&](Builder &builder, const Value *flat) {
-      // Without allowzero, an empty axis would copy a size from the flat tensor.
-      SmallVector<Attribute, 1> attributes(builder.opset() >= 14 ? 1 : 0, rewriter.intAttribute("allowzero", 1));
-      return builder.op("Reshape", {flat, builder.op("Shape", data)}, attributes);
-    });
-    wrapOperand(rewriter, node, 0, [&](Builder &builder, const Value *) {
-      return builder.op("Flatten", data, rewriter.intAttribute("axis", axis));
-    });
-  });
-}
-
-void softmaxOverTrailingAxes(Draft &draft) {
-  int64_t axis = draft.intAttribute("axis", -1);
-  if (endsTheShape(draft, axis))
-    return draft.setInt("axis", axis);
-  int64_t rank = draft.rank(0);
-  Draft::require(axis >= -rank && axis < rank, "its axis is out of range");
-  SmallVector<int64_t> order = llvm::to_vector(llvm::seq<int64_t>(0, rank));
-  std::swap(order[axis < 0 ? axis + rank : axis], order.back());
-  draft.setInt("axis", rank - 1);
-  draft.finishers.emplace_back([=](Rewriter &rewriter, const Node &node) {
-    auto swapAxes = [&](Builder &builder, const Value *value) {
-      return builder.op("Transpose", value, rewriter.intsAttribute("perm", order));
-    };
-    wrapOperand(rewriter, node, 0, swapAxes);
-    wrapResult(rewriter, node, 0, swapAxes);
-  });
-}
-
 void requirePerTensor(Draft &draft) {
   Draft::require(draft.fact(1).elementCount() == 1, "it has a scale for each channel, which needs opset 13");
   draft.take("axis");
@@ -199,14 +164,6 @@ void requirePerTensor(Draft &draft) {
 
 void requireOneResult(Draft &draft) {
   Draft::require(draft.node.results.size() == 1, "it is in training mode, whose results differ");
-}
-
-void dropAllowZero(Draft &draft) {
-  const Fact &target = draft.fact(1);
-  if (target.hasValues && llvm::none_of(target.values, [](Dim size) {
-        return !size.known() || (size.range().contains(0) && !dependsOnInputsAlone(size)) || size == 0;
-      }))
-    draft.take("allowzero");
 }
 
 void shapeToGather(Draft &draft) {
@@ -249,18 +206,60 @@ void renameMode(Draft &draft, StringRef from, StringRef to) {
 }
 
 void groupsToChannels(Draft &draft) {
-  Dim repeats = draft.rank(0) > 1 ? exactDiv(draft.fact(0).shape[1], draft.intAttribute("num_groups", 0)) : Dim();
+  int64_t groups = draft.intAttribute("num_groups", 0);
+  Dim repeats = draft.rank(0) > 1 ? exactDiv(draft.fact(0).shape[1], groups) : Dim();
   Draft::require(repeats.isConstant(), "its channel count is unknown");
+  // Opset 18 computes in the data's type, and 21 in float unless it is told otherwise.
+  if (draft.fact(0).elem() == ElemType::Double)
+    draft.setInt("stash_type", static_cast<int64_t>(ElemType::Double));
   if (repeats == 1)
     return;
   draft.changesMeaning = true;
-  draft.finishers.emplace_back([count = repeats.offset()](Rewriter &rewriter, const Node &node) {
+  draft.finishers.emplace_back([groups, count = repeats.offset()](Rewriter &rewriter, const Node &node) {
     for (size_t index : {1, 2})
       wrapOperand(rewriter, node, index, [&](Builder &builder, const Value *perGroup) {
-        const Value *repeated = builder.op("Expand", {builder.unsqueeze(perGroup, 1), builder.ints({1, count})});
-        return builder.op("Reshape", {repeated, builder.ints(-1)});
+        // One number may stand for all groups.
+        const Value *column = builder.op("Reshape", {perGroup, builder.ints({-1, 1})});
+        return builder.op("Reshape", {builder.op("Expand", {column, builder.ints({groups, count})}), builder.ints(-1)});
       });
   });
+}
+
+void requireBranchesOfOneShape(Draft &draft) {
+  SmallVector<const Graph *, 2> branches = draft.node.subgraphs();
+  Draft::require(branches.size() == 2, "it does not have two branches");
+  for (auto [one, other] : llvm::zip(branches.front()->outputs, branches.back()->outputs)) {
+    Fact a = draft.factOf(*one->value), b = draft.factOf(*other->value);
+    auto mayBeEqual = [](Dim x, Dim y) { return !x.isConstant() || !y.isConstant() || x == y; };
+    Draft::require(!a.ranked || !b.ranked || std::ranges::equal(a.shape, b.shape, mayBeEqual),
+                   "its branches give different shapes, which needs opset 11");
+  }
+}
+
+/// ONNX Runtime's Scan needs the rank of each output of its body. Before opset 14, ONNX's inference loses the rank at
+/// a Reshape to a computed shape.
+void declareBodyRanks(Draft &draft) {
+  for (const Graph *body : draft.node.subgraphs())
+    for (const Declaration *output : body->outputs) {
+      Fact fact = draft.factOf(*output->value);
+      if (output->shape() || !fact.ranked || !fact.type.isTensor())
+        continue;
+      Type type = typeFor(fact, draft.arena, [](Dim, Arena &) { return Axis{}; });
+      draft.finishers.emplace_back([=](Rewriter &rewriter, const Node &) { rewriter.setType(*output, type); });
+    }
+}
+
+/// A mask that is shorter than the keys is broadcast at opset 23, if it has length 1, and padded from 24. ONNX
+/// Runtime's kernel takes neither, so a dynamic length is no reason to refuse.
+template <bool IsUp> void requireFullMask(Draft &draft) {
+  constexpr size_t kKey = 1, kMask = 3, kPastKey = 4;
+  auto lengthOf = [&](size_t index) {
+    return draft.fact(index).rank() >= 2 ? draft.fact(index).shape.end()[-2] : Dim();
+  };
+  Dim keys = lengthOf(kKey) + (draft.has(kPastKey) ? lengthOf(kPastKey) : 0);
+  Dim mask = draft.fact(kMask).shape.empty() ? Dim() : draft.fact(kMask).shape.back();
+  Draft::require(!(IsUp ? mask == 1 : mask.isConstant()) || mask == keys,
+                 "its mask may be shorter than its keys, which opset 23 broadcasts and opset 24 pads");
 }
 
 /// Opset 22 drops a ceil_mode window that would start in the padding at the end.
@@ -304,6 +303,16 @@ void refuseScan(Draft & /*draft*/) { Draft::refuse("Scan has a batch axis in ops
 
 } // namespace
 
+void hoistIfTooNew(Rewriter &rewriter, const Node &constant) {
+  const Tensor *tensor = constant.attribute("value") ? constant.attribute("value")->asTensor() : nullptr;
+  const Value *result = constant.result();
+  if (constant.function().opset() >= 9 || !tensor || isFloat(tensor->elem) || !result || result->isOutput() ||
+      rewriter.model().irVersion < 4 || !constant.function().isMain)
+    return;
+  rewriter.erase(constant);
+  rewriter.setInitializer(*result, *tensor);
+}
+
 ArrayRef<Step> steps() {
   static constexpr Step kSteps[] = {
       {4, "Concat", [](Draft &draft) { draft.setInt("axis", draft.intAttribute("axis", 1)); }, nullptr},
@@ -320,6 +329,11 @@ ArrayRef<Step> steps() {
          draft.take("spatial");
        },
        nullptr},
+      {9, "Constant", nullptr,
+       [](Draft &draft) {
+         if (draft.node.result() && !isFloat(draft.factOf(*draft.node.result()).elem()))
+           draft.finishers.emplace_back(hoistIfTooNew);
+       }},
       {9, "Scan", refuseScan, refuseScan},
       {9, "Upsample", upsampleScalesToOperand, upsampleScalesToAttribute},
       {10, "Upsample", upsampleToResize, nullptr},
@@ -339,6 +353,8 @@ ArrayRef<Step> steps() {
                         "opset 10 would clip doubles to the range of float");
          operandToFloat(draft, 1, "min");
          operandToFloat(draft, 2, "max");
+         const Attribute *low = draft.attribute("min"), *high = draft.attribute("max");
+         Draft::require(!low || !high || low->asFloat() <= high->asFloat(), "its minimum is above its maximum");
        }},
       {11, "Pad",
        [](Draft &draft) {
@@ -358,28 +374,33 @@ ArrayRef<Step> steps() {
          countAxesFromFront(draft);
          draft.op = "Scatter";
        }},
+      {11, "If", nullptr, requireBranchesOfOneShape},
       {11, "OneHot", nullptr,
        [](Draft &draft) {
          SmallVector<double> indices =
              draft.fact(0).numbers(limits::kInspectedElements).value_or(SmallVector<double>());
          Draft::require(llvm::none_of(indices, [](double index) { return index < 0; }),
                         "opset 10 has no negative indices");
+         countAxesFromFront(draft);
        }},
       {11, "Gemm", nullptr, addZeroBias},
       {11, kReductions, nullptr, countAxesFromFront},
-      {11, "ArgMax ArgMin Compress Concat Flatten Gather Hardmax LogSoftmax ReduceSum Softmax Split Squeeze Unsqueeze",
+      {11,
+       "ArgMax ArgMin Compress Concat Flatten Gather Hardmax LogSoftmax ReduceSum Softmax Split Squeeze TopK Unsqueeze",
        nullptr, countAxesFromFront},
-      {12, "Dropout", [](Draft &draft) { floatToOperand(draft, "ratio", 1, ElemType::Float); }, dropoutToAttributes},
+      {12, "Dropout", dropoutToOperands, dropoutToAttributes},
       {12, "Constant", nullptr, constantToTensor},
       {13, "Softmax LogSoftmax Hardmax", softmaxOverOneAxis, softmaxOverTrailingAxes},
       {13, "Squeeze Unsqueeze ReduceSum", axesToOperand, axesToAttribute},
       {13, "Split", [](Draft &draft) { attributeToOperand(draft, "split", 1); },
        [](Draft &draft) { operandToAttribute(draft, 1, "split"); }},
       {13, "Resize", [](Draft &draft) { refuseValue(draft, "coordinate_transformation_mode", "tf_half_pixel_for_nn"); },
-       resizeNeedsAllOperands},
+       nullptr},
+      {13, "Resize", resizeOmitsEmptyOperands, resizeNeedsAllOperands},
       {13, "QuantizeLinear DequantizeLinear", nullptr, requirePerTensor},
       {14, "BatchNormalization", requireOneResult, requireOneResult},
       {14, "Reshape", nullptr, dropAllowZero},
+      {14, "Scan", nullptr, declareBodyRanks},
       {15, "Shape", nullptr, shapeToGather},
       {16, "RoiAlign",
        [](Draft &draft) {
@@ -423,6 +444,7 @@ ArrayRef<Step> steps() {
       {21, "GroupNormalization", groupsToChannels,
        [](Draft &) { Draft::refuse("opset 20 has a scale for each group, not each channel"); }},
       {22, "AveragePool LpPool MaxPool", requireNoWindowInPadding, requireNoWindowInPadding},
+      {24, "Attention", requireFullMask<true>, requireFullMask<false>},
       {24, "Cast CastLike", requireNoSaturationToFnuz, requireNoSaturationToFnuz},
       {28, "Mod", nullptr,
        [](Draft &draft) {
@@ -431,6 +453,9 @@ ArrayRef<Step> steps() {
        }},
       {29, "Gemm", nullptr,
        [](Draft &draft) { Draft::require(draft.rank(0) == 2, "opset 28 multiplies only matrices"); }},
+      {29, "MeanVarianceNormalization", nullptr,
+       [](Draft &) { Draft::refuse("before opset 29 ONNX Runtime adds no epsilon, and divides 0 by 0"); }},
+      {29, "ScatterElements ScatterND", nullptr, [](Draft &draft) { refuseValue(draft, "reduction", "mean"); }},
       {29, "HammingWindow",
        [](Draft &draft) {
          draft.changesMeaning = true;

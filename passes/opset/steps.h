@@ -21,6 +21,14 @@ struct Step {
 /// In order of version.
 ArrayRef<Step> steps();
 
+/// Before opset 9 a Constant holds only floats. Turns any other into an initializer, where there can be one.
+void hoistIfTooNew(Rewriter &rewriter, const Node &constant);
+
+// The steps that move data between shapes.
+void dropAllowZero(Draft &draft);
+void softmaxOverOneAxis(Draft &draft);
+void softmaxOverTrailingAxes(Draft &draft);
+
 // The steps of Upsample and Resize.
 void upsampleScalesToOperand(Draft &draft);
 void upsampleScalesToAttribute(Draft &draft);
@@ -28,6 +36,7 @@ void upsampleToResize(Draft &draft);
 void resizeToUpsample(Draft &draft);
 void resizeGainsModes(Draft &draft);
 void resizeLosesModes(Draft &draft);
+void resizeOmitsEmptyOperands(Draft &draft);
 void resizeNeedsAllOperands(Draft &draft);
 
 } // namespace onnxlint::opset

@@ -2,8 +2,8 @@
 #include "core/lint/rule.h"
 #include "core/ops/onnx_bridge.h"
 #include "core/ops/schema_table.h"
+#include "passes/kernels.h"
 #include "passes/opset/conversion.h"
-#include "rules/shared/kernels.h"
 #include "rules/shared/opsets.h"
 #include "rules/shared/retyping.h"
 

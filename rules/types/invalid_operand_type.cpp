@@ -1,6 +1,6 @@
 #include "core/lint/rule.h"
 #include "core/ops/schema_table.h"
-#include "rules/shared/kernels.h"
+#include "passes/kernels.h"
 #include "rules/shared/opsets.h"
 #include "rules/shared/resizing.h"
 #include "rules/shared/retyping.h"

@@ -1,4 +1,4 @@
-"""--opset: each step of passes/opset/steps.cpp keeps the values, or refuses and writes nothing."""
+"""--opset: each step in passes/opset/ keeps the values, or refuses and writes nothing."""
 
 import numpy as np
 import onnx
@@ -134,7 +134,21 @@ ONE_WAY = [
     (20, 13, CUBE + '{ y = Gelu <approximate = "tanh"> (x) }'),
     (15, 13, "g (float[n] x, double[1] like) => (double[n] y) { y = CastLike (x, like) }"),
     (16, 11, "g (float[n] a, float[n] b) => (bool[n] y) { y = GreaterOrEqual (a, b) }"),
+    (13, 10, "g (float[4] x) => (float[4] y) <float low = {1}, float high = {0}> { y = Clip (x, low, high) }"),
     (21, 17, NORMALIZED + "{ y = GroupNormalization <num_groups = 2> (x, w, w) }"),
+    (17, 7, SAME_IMAGE + "{ y = LayerNormalization <axis = 0> (x, x) }"),
+    (23, 7, "g (float[1, 2, 3, 4] x, float[1, 3, 2] c) => (float[1, 2, 3, 4] y) { y = RotaryEmbedding (x, c, c) }"),
+    (
+        23,
+        18,
+        'g (float[1, 1, 3, 2] x) => (float[1, 1, 3, 2] y, float[1, 1, 3, 3] qk){ y, "", "", qk = Attention (x, x, x) }',
+    ),
+    (
+        27,
+        13,
+        "g (float[n, t, 4] x) => (float[n, t, 4] y, float[n, 2, 2, 2] state)"
+        '{ y, state = LinearAttention <q_num_heads = 2, kv_num_heads = 2, update_rule = "linear"> (x, x, x) }',
+    ),
 ]
 
 
@@ -182,6 +196,34 @@ BEYOND_THE_RUNTIME = [
         lambda x, w, r: np.tanh(x @ w[0].T)[None],
     ),
     (28, 21, "g (float[5] a, float[5] b) => (float[5] y) { y = Mod <fmod = 1> (a, b) }", np.fmod),
+    (
+        29,
+        28,
+        "g (float[2] x) => (float[2] y) { same = Sub (x, x) y = MeanVarianceNormalization <axes = [0]> (same) }",
+        np.zeros_like,
+    ),
+    (
+        29,
+        13,
+        "g (float[2, 3] x) => (float[2, 3] y) { y = MeanVarianceNormalization <axes = [-1], epsilon = 0.5> (x) }",
+        lambda x: (x - x.mean(1, keepdims=True)) / (x.std(1, keepdims=True) + 0.5),
+    ),
+    *[
+        (
+            29,
+            21,
+            f"g (float[2, 3] x, float[4, 5, 3] w, float[4, 5] b, int64[2, {count}] at) => (float[2, {count}, 5] y)"
+            "{ y = GroupedMatMul <transB = 1> (x, w, at, b) }",
+            lambda x, w, b, at: np.einsum("mk,msnk->msn", x, w[at]) + b[at],
+        )
+        for count in (0, 2)
+    ],
+    (
+        24,
+        23,
+        "g (float[1, 1, 3, 2] x) => (float[1, 1, 3, 2] y) <float[1] mask = {0}> { y = Attention (x, x, x, mask) }",
+        lambda x: x[:, :, [0, 0, 0]],
+    ),
     (29, 21, "g (float[2, 2, 2] x) => (float[2, 2, 2] y) { y = Gemm (x, x) }", lambda x: x @ x),
     (29, 21, "g (float[2, 3] a, float[3, 4] b) => (float[2, 4] y) { y = Gemm (a, b) }", np.matmul),
 ]
@@ -197,10 +239,10 @@ def test_values_equal_numpy(row, tmp_path):
 def test_dropout_mask_keeps_its_type_in_both_directions(tmp_path):
     graph = "g (float[3] x) => (float[3] y, {}[3] mask) {{ y, mask = Dropout (x) }}"
     feed = {"x": np.ones(3, np.float32)}
-    raised = convert(model_at(9, graph.format("float"), tmp_path), 12)
-    _verify.difference(outputs_of(raised, feed), [feed["x"], np.ones(3, np.float32)])
-    lowered = convert(model_at(12, graph.format("bool"), tmp_path), 9)
-    assert outputs_of(lowered, feed)[1].dtype == bool
+    source = model_at(9, graph.format("float"), tmp_path)
+    _verify.difference(outputs_of(convert(source, 11), feed), outputs_of(source, feed))
+    source = model_at(11, graph.format("bool"), tmp_path)
+    _verify.difference(outputs_of(convert(source, 9), feed), outputs_of(source, feed))
 
 
 def test_hamming_window_keeps_its_coefficients_at_opset_29(tmp_path):
@@ -213,6 +255,7 @@ def test_hamming_window_keeps_its_coefficients_at_opset_29(tmp_path):
 SCAN_BODY = "body = step (float[2] a, float[2] b) => (float[2] c) { c = Add (a, b) }, num_scan_inputs = 1"
 STATISTICS = "g (float[3, 2] x, float[2] w) => (float[3, 2] y, float[2] m)"
 POOLED = "g (float[1, 1, 2] x) => (float[1, 1, ?] y)"
+ATTENDED = "g (float[1, 1, 3, 2] x, float[3, {}] mask) => (float[1, 1, 3, 2] y)"
 REFUSALS = [
     (5, 7, "g (float[2] x, float[1] k) => (float[?] y) { [it] y = Tile (x, k, k) }", "other operands"),
     (6, 7, CUBE + "{ [it] y = Dropout (x) }", "training mode"),
@@ -259,7 +302,7 @@ REFUSALS = [
     (13, 12, CUBE + "{ [it] y = ReduceSum <noop_with_empty_axes = 1> (x) }", "noop_with_empty_axes"),
     (13, 14, STATISTICS + "{ [it] y, m, v, a, b = BatchNormalization (x, w, w, w, w) }", "training"),
     (14, 13, STATISTICS + "{ [it] y, m, v = BatchNormalization <training_mode = 1> (x, w, w, w, w) }", "training"),
-    (14, 13, "g (float[2] x, int64[1] s) => (float[?] y) { [it] y = Reshape <allowzero = 1> (x, s) }", "allowzero"),
+    (14, 7, "g (float[2] x, int64[1] s) => (float[?] y) { [it] y = Reshape <allowzero = 1> (x, s) }", "allowzero"),
     (14, 13, "g (float[2, 2] x) => (float[2, 2] y) { [it] y = Trilu (x) }", "does not exist"),
     (16, 15, BOXES + "{ [it] y = RoiAlign (x, box, at) }", "half a pixel"),
     (18, 17, "g (float[n] x) => (float[?] a, float[?] b) { [it] a, b = Split <num_outputs = 2> (x) }", "uneven"),
@@ -293,6 +336,27 @@ REFUSALS = [
         (*ends, "g (float[2] x) => (float8e4m3fnuz[2] y) { [it] y = Cast <to = 18> (x) }", "saturates")
         for ends in ((23, 24), (24, 23))
     ],
+    *[
+        (*ends, "g (float[2] x) => (float[2] y, bool[2] mask) { [it] y, mask = Dropout (x) }", "mask is used")
+        for ends in ((11, 12), (12, 11))
+    ],
+    (
+        11,
+        10,
+        "g (bool c, float[2] a, float[3] b) => (float[?] y) { [it] y = If (c) <"
+        "then_branch = yes () => (float[2] p) { p = Neg (a) }, else_branch = no () => (float[3] q) { q = Neg (b) }> }",
+        "different shapes",
+    ),
+    (
+        12,
+        13,
+        f"g ({IMAGE}, float[a] s, int64[b] to) => (float[?, ?, ?, ?] y) <float[0] roi = {{}}>"
+        "{ [it] y = Resize (x, roi, s, to) }",
+        "empty one",
+    ),
+    (18, 17, "g (float[2] x, int64[1] axes) => (float[1] y) { [it] y = ReduceLogSumExp (x, axes) }", "computed"),
+    (23, 24, ATTENDED.format(1) + "{ [it] y = Attention (x, x, x, mask) }", "shorter than its keys"),
+    (29, 28, SCATTERED + '{ [it] y = ScatterElements <axis = 1, reduction = "mean"> (x, at, new) }', "mean"),
     (28, 27, "g (float[2] x) => (float[2] y) { [it] y = Mod (x, x) }", "fmod"),
 ]
 
@@ -305,6 +369,16 @@ def test_refusal_names_the_node_and_writes_nothing(row, tmp_path):
     assert finding["location"]["node"] == "it"
     assert row[3] in finding["message"]
     assert list(tmp_path.iterdir()) == [source]
+
+
+def test_node_that_would_lose_its_kernel_is_refused_unless_the_runtime_is_no_target(tmp_path):
+    graph = "g (double[1, 1, 2, 2] x, double[1, 1, 1, 2] at) => (double[1, 1, 1, 1] y) { [it] y = GridSample (x, at) }"
+    source, result = model_at(20, graph, tmp_path), tmp_path / "result.onnx"
+    (finding,) = report("--opset=19", "-o", result, source)["findings"]
+    assert (finding["rule"], finding["location"]["node"]) == ("unconvertible-node", "it")
+    assert not result.exists()
+    with pytest.raises(Exception, match="Could not find an implementation"):
+        _verify.load(str(convert(source, 19)))
 
 
 NESTED = """
@@ -337,6 +411,17 @@ def test_attribute_from_a_caller_is_refused_until_the_function_is_inlined(tmp_pa
     assert "inline-functions" in run("--opset=18", "-o", result, source).stdout
     assert not result.exists()
     assert run("--passes=inline-functions", "--opset=18", "-o", result, source).returncode == 0
+    assert_same_values(result, source)
+
+
+def test_integer_constant_in_a_function_is_refused_below_opset_9_until_it_is_inlined(tmp_path):
+    graph = """g (float[2, 3] x) => (float[6] y) { y = local.Flat (x) }
+    <domain: "local", opset_import: ["" : 13]> Flat (a) => (b) {
+      all = Constant <value_ints = [-1]> () b = Reshape (a, all) }"""
+    source, result = model_at(13, graph, tmp_path, imports=', "local" : 1'), tmp_path / "result.onnx"
+    assert "inline-functions" in run("--opset=8", "-o", result, source).stdout
+    assert run("--passes=inline-functions", "--opset=8", "-o", result, source).returncode == 0
+    onnx.checker.check_model(result, full_check=True)
     assert_same_values(result, source)
 
 

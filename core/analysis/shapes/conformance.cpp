@@ -115,6 +115,8 @@ const Schema *findFittingVersion(const Node &node, ArrayRef<Attribute> attribute
 
 struct Choice {
   StringRef operators, attribute, allowed;
+  /// The first version of the operators that the row is for. The first row that fits counts.
+  int since = 0;
 };
 constexpr std::array kChoices{
     Choice{"", "auto_pad", "NOTSET SAME_UPPER SAME_LOWER VALID"},
@@ -132,6 +134,7 @@ constexpr std::array kChoices{
     Choice{"Resize", "nearest_mode", "round_prefer_floor round_prefer_ceil floor ceil"},
     Choice{"Resize", "keep_aspect_ratio_policy", "stretch not_larger not_smaller"},
     Choice{"GridSample", "padding_mode", "zeros border reflection"},
+    Choice{"ScatterElements ScatterND", "reduction", "none add mul max min mean", 29},
     Choice{"ScatterElements ScatterND", "reduction", "none add mul max min"},
     Choice{"NegativeLogLikelihoodLoss SoftmaxCrossEntropyLoss", "reduction", "none sum mean"},
     Choice{"Gelu", "approximate", "none tanh"},
@@ -145,7 +148,7 @@ constexpr std::array<StringRef, 12> kPositiveAttributes{"strides",      "dilatio
 
 void checkChoice(OpContext &context, const Attribute &attribute) {
   for (const Choice &choice : kChoices) {
-    if (choice.attribute != attribute.name ||
+    if (choice.attribute != attribute.name || context.schema.since < choice.since ||
         !(choice.operators.empty() || llvm::is_contained(llvm::split(choice.operators, ' '), context.schema.name)))
       continue;
     auto allowed = llvm::split(choice.allowed, ' ');

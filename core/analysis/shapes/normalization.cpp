@@ -38,7 +38,9 @@ void inferGroupNormalization(OpContext &op) {
   Dim groups = op.intAttribute("num_groups");
   op.divide(op.dim(0, 1), groups, 0, "the channel count");
   for (size_t index : {1, 2})
-    op.expectShape(index, op.schema.since < 21 ? groups : op.dim(0, 1));
+    // The operator's definition, which is what ONNX Runtime runs, broadcasts a single number.
+    if (op.in(index).elementCount() != 1)
+      op.expectShape(index, op.schema.since < 21 ? groups : op.dim(0, 1));
 }
 
 void inferLayerNormalization(OpContext &op) {

@@ -217,8 +217,8 @@ void Sum::Profile(llvm::FoldingSetNodeID &key) const {
   }
 }
 
-Dim DimContext::newSymbol(Atom::Kind kind, StringRef name, const Value *source, unsigned axis) {
-  Interval filled{kind == Atom::Kind::InputAxis ? 1 : 0, INT64_MAX};
+Dim DimContext::newSymbol(Atom::Kind kind, StringRef name, const Value *source, unsigned axis, Empty empty) {
+  Interval filled{kind == Atom::Kind::InputAxis && empty == Empty::Excluded ? 1 : 0, INT64_MAX};
   return fromAtom(*arena_.make(Atom{.kind = kind,
                                     .id = atomCount_++,
                                     .ranges = {filled, Interval{0, INT64_MAX}},

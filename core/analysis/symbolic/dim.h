@@ -128,7 +128,7 @@ struct Sum : llvm::FoldingSetNode {
 /// Owns and interns expressions.
 class DimContext {
 public:
-  Dim newSymbol(Atom::Kind kind, StringRef name, const Value *source, unsigned axis);
+  Dim newSymbol(Atom::Kind kind, StringRef name, const Value *source, unsigned axis, Empty empty = Empty::Excluded);
   /// Every atom made from now on has at least this id.
   uint32_t nextAtomId() const { return atomCount_; }
 
