@@ -57,6 +57,11 @@ void computeFloat16InFloat(Draft &draft) {
 } // namespace
 
 bool kernelDepartsFromDefinition(const Node &node, FactOf factOf) {
+  // The definition splits the heads with a -1, which fails for an empty batch unless the hidden size is fixed.
+  if (node.is("RotaryEmbedding") && node.operand(0)) {
+    Fact data = factOf(*node.operand(0));
+    return data.rank() == 3 && !data.shape.back().isConstant() && product(data.shape.drop_back()).range().contains(0);
+  }
   // Attention's kernel reports a masked score as the lowest finite number, and not as -infinity.
   constexpr size_t kMask = 3, kValidLengths = 6, kScores = 3;
   constexpr int64_t kScoresAfterMasking = 2;

@@ -237,8 +237,8 @@ def attention(rng):
 
 def rotary_embedding(rng):
     n = rng.choice(["n", 2])
-    inputs = {"x": ("float", [n, "h", 8]), "angle": ("float", [n, "h", 2])}
-    nodes = "c = Cos (angle) s = Sin (angle) y = RotaryEmbedding <num_heads = 2> (x, c, s)"
+    inputs = {"x": ("float", [n, "h", rng.choice(["w", 6])]), "angle": ("float", [n, "h", 3])}
+    nodes = "c = Cos (angle) s = Sin (angle) y = RotaryEmbedding <num_heads = 1> (x, c, s)"
     return Case(23, lambda _: nodes, inputs)
 
 
