@@ -1,19 +1,9 @@
 #include "core/analysis/declared_type.h"
 
 namespace onnxlint {
-namespace {
-
-class ShapesWithEmptyAxes : public ShapeAnalysis {
-public:
-  static constexpr StringRef kName = "shapes-with-empty-axes";
-  explicit ShapesWithEmptyAxes(AnalysisManager &analyses) : ShapeAnalysis(analyses, true, Empty::Allowed) {}
-};
-
-} // namespace
 
 DeclarableShapes::DeclarableShapes(AnalysisManager &analyses)
-    : usual_(analyses.get<ShapeAnalysis>()),
-      withEmptyAxes_(usual_.inputAxes().empty() ? usual_ : analyses.get<ShapesWithEmptyAxes>()) {}
+    : usual_(analyses.get<ShapeAnalysis>()), withEmptyAxes_(shapesWithEmptyAxes(analyses)) {}
 
 Fact DeclarableShapes::of(const Value &value) const {
   Fact usual = usual_.commonFact(value), general = withEmptyAxes_.commonFact(value);

@@ -5,6 +5,20 @@
 #include "core/support/text.h"
 
 namespace onnxlint {
+namespace {
+
+class EmptyAxisShapeAnalysis : public ShapeAnalysis {
+public:
+  static constexpr StringRef kName = "empty-axis-shapes";
+  explicit EmptyAxisShapeAnalysis(AnalysisManager &analyses) : ShapeAnalysis(analyses, true, Empty::Allowed) {}
+};
+
+} // namespace
+
+const ShapeAnalysis &shapesWithEmptyAxes(AnalysisManager &analyses) {
+  const auto &usual = analyses.get<ShapeAnalysis>();
+  return usual.inputAxes().empty() ? usual : analyses.get<EmptyAxisShapeAnalysis>();
+}
 
 std::string positionalAxisName(const Value &input, size_t axis) { return str("{0}[{1}]", input.name, axis); }
 

@@ -60,6 +60,10 @@ public:
   explicit UntiedShapeAnalysis(AnalysisManager &analyses) : ShapeAnalysis(analyses, false) {}
 };
 
+/// The same as ShapeAnalysis, but true of empty inputs too, so that a rewrite may rely on it: the length of `x[:1]` is
+/// min(n, 1), and not 1.
+const ShapeAnalysis &shapesWithEmptyAxes(AnalysisManager &analyses);
+
 /// What `--dim` calls an axis that has no name: `input[0]`.
 std::string positionalAxisName(const Value &input, size_t axis);
 

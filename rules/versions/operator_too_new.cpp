@@ -31,7 +31,7 @@ Rule rule() {
       .summary = "An operator is newer than the imported opset.",
       .doc = R"md(
 Raising the number alone would break other nodes. The safe fix converts the whole model or, if the target or another
-node forbids that, replaces the node by ONNX's definition of it.
+node forbids that, replaces the node by simpler operators.
 )md",
       .whyNoFix = "other nodes of the domain do not fit the newer opset",
       .onNode = check,

@@ -12,13 +12,11 @@ import numpy as np
 import onnx
 import onnxruntime
 import pytest
+from generated import REFUSALS
 from onnx_lint import _verify
-from onnxruntime.capi import onnxruntime_pybind11_state as native
 from support import ROOT, TARGET, parse, report, save, seeded_feed
 from test_rules import CASES, each
 
-# ONNX Runtime's errors share no base class but Exception.
-REFUSALS = tuple(kind for kind in vars(native).values() if isinstance(kind, type) and issubclass(kind, Exception))
 RUNS, RUNS_AT_SOME_SIZES, REFUSED, CRASHES = "runs", "runs at some sizes", "refused", "crashes"
 
 
