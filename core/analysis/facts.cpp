@@ -45,4 +45,18 @@ Origin Origins::of(Dim dim) const {
   return {block.kind, block.value, dim.origin() - block.firstId};
 }
 
+SmallVector<Attribute, 4> Remedy::appliedTo(ArrayRef<Attribute> attributes, StringRef name, Arena &arena) const {
+  assert(changesAttribute());
+  SmallVector<Attribute, 4> result(attributes);
+  auto *place = llvm::find_if(result, [&](const Attribute &attribute) { return attribute.name == name; });
+  place = place == result.end() ? &result.emplace_back() : place;
+  if (kind == Kind::RemoveAttribute)
+    result.erase(place);
+  else if (kind == Kind::SetString)
+    *place = Attribute::of<StringRef>(name, AttrKind::String, *arena.make(arena.save(text)));
+  else
+    *place = Attribute::of<int64_t>(name, kind == Kind::SetInt ? AttrKind::Int : AttrKind::Ints, arena.copy(values));
+  return result;
+}
+
 } // namespace onnxlint

@@ -107,6 +107,10 @@ struct Remedy {
   bool isCertain = false;
   SmallVector<int64_t, 4> values;
   StringRef text;
+
+  bool changesAttribute() const { return kind >= Kind::SetInt && kind <= Kind::RemoveAttribute; }
+  /// A node's attributes with the one of this name changed. What is new lives in the arena.
+  SmallVector<Attribute, 4> appliedTo(ArrayRef<Attribute> attributes, StringRef name, Arena &arena) const;
 };
 
 struct Fault {

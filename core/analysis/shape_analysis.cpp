@@ -10,7 +10,7 @@ namespace {
 class EmptyAxisShapeAnalysis : public ShapeAnalysis {
 public:
   static constexpr StringRef kName = "empty-axis-shapes";
-  explicit EmptyAxisShapeAnalysis(AnalysisManager &analyses) : ShapeAnalysis(analyses, true, Empty::Allowed) {}
+  explicit EmptyAxisShapeAnalysis(AnalysisManager &analyses) : ShapeAnalysis(analyses, {.inputs = Empty::Allowed}) {}
 };
 
 } // namespace
@@ -22,11 +22,14 @@ const ShapeAnalysis &shapesWithEmptyAxes(AnalysisManager &analyses) {
 
 std::string positionalAxisName(const Value &input, size_t axis) { return str("{0}[{1}]", input.name, axis); }
 
-ShapeAnalysis::ShapeAnalysis(AnalysisManager &analyses, bool tieAxesByName, Empty inputs) : dims_(inputs) {
-  Inference(*this, analyses).run(bindInputs(analyses.model().graph(), analyses.settings(), tieAxesByName));
+ShapeAnalysis::ShapeAnalysis(AnalysisManager &analyses) : ShapeAnalysis(analyses, {}) {}
+
+ShapeAnalysis::ShapeAnalysis(AnalysisManager &analyses, Assumptions assumptions)
+    : assumptions_(assumptions), dims_(assumptions.inputs) {
+  Inference(*this, analyses).run(bindInputs(analyses.model().graph(), analyses.settings()));
 }
 
-std::vector<Fact> ShapeAnalysis::bindInputs(const Graph &graph, const Settings &settings, bool tieAxesByName) {
+std::vector<Fact> ShapeAnalysis::bindInputs(const Graph &graph, const Settings &settings) {
   auto sizeOf = [&](const Value &input, const Axis &axis, size_t index) {
     if (axis.isStatic())
       return Dim(*axis.size).withOrigin(origins_.allocate(Origin::Kind::InputAxis, &input, index + 1) + index);
@@ -36,7 +39,7 @@ std::vector<Fact> ShapeAnalysis::bindInputs(const Graph &graph, const Settings &
           return axesByName_[axis.name] = bound->second;
     // Some converters write "?" for an axis with no name.
     StringRef name = axis.name == "?" ? "" : axis.name;
-    if (Dim known = tieAxesByName ? meaningOf(name) : Dim(); known.known())
+    if (Dim known = assumptions_.tiesAxesByName ? meaningOf(name) : Dim(); known.known())
       return known;
     Dim symbol = dims_.newSymbol(Atom::Kind::InputAxis, name, &input, index);
     inputAxes_.push_back(symbol.asSymbol());

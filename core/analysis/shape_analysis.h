@@ -10,7 +10,7 @@ namespace onnxlint {
 class ShapeAnalysis {
 public:
   static constexpr StringRef kName = "shapes";
-  explicit ShapeAnalysis(AnalysisManager &analyses) : ShapeAnalysis(analyses, true) {}
+  explicit ShapeAnalysis(AnalysisManager &analyses);
 
   const Instance &main() const { return instances_.front(); }
   const std::deque<Instance> &instances() const { return instances_; }
@@ -34,12 +34,19 @@ public:
   size_t uncheckedNodes() const { return uncheckedNodes_; }
 
 protected:
-  ShapeAnalysis(AnalysisManager &analyses, bool tieAxesByName, Empty inputs = Empty::Excluded);
+  struct Assumptions {
+    bool tiesAxesByName = true;
+    Empty inputs = Empty::Excluded;
+    /// A node that fails is inferred again with the attribute that its fault's remedy would give it.
+    bool triesRemedies = false;
+  };
+  ShapeAnalysis(AnalysisManager &analyses, Assumptions assumptions);
 
 private:
   friend class Inference;
-  std::vector<Fact> bindInputs(const Graph &graph, const Settings &settings, bool tieAxesByName);
+  std::vector<Fact> bindInputs(const Graph &graph, const Settings &settings);
 
+  Assumptions assumptions_;
   Arena arena_;
   DimContext dims_;
   Origins origins_;
@@ -57,7 +64,7 @@ private:
 class UntiedShapeAnalysis : public ShapeAnalysis {
 public:
   static constexpr StringRef kName = "untied-shapes";
-  explicit UntiedShapeAnalysis(AnalysisManager &analyses) : ShapeAnalysis(analyses, false) {}
+  explicit UntiedShapeAnalysis(AnalysisManager &analyses) : ShapeAnalysis(analyses, {.tiesAxesByName = false}) {}
 };
 
 /// The same as ShapeAnalysis, but true of empty inputs too, so that a rewrite may rely on it: the length of `x[:1]` is

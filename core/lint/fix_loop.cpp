@@ -10,10 +10,11 @@ namespace onnxlint {
 namespace {
 
 /// The fixes of the earliest phase or, if that has a model-wide fix, the findings that share the first one.
-std::vector<Diagnostic *> chooseFixes(Linter &linter, Safety allowed) {
-  bool hasError = llvm::any_of(linter.fatal, [](const Linter::Fatal &entry) { return !entry.isForRuntimeOnly; });
+std::vector<Diagnostic *> chooseFixes(std::deque<Diagnostic> &diagnostics, Safety allowed) {
+  bool hasError =
+      llvm::any_of(diagnostics, [](const Diagnostic &entry) { return entry.finding.severity == Severity::Error; });
   std::vector<Diagnostic *> chosen;
-  for (Diagnostic &diagnostic : linter.diagnostics) {
+  for (Diagnostic &diagnostic : diagnostics) {
     // In a broken model, what looks unused may be what a repair needs.
     if (!diagnostic.finding.fix || diagnostic.finding.fix->safety > allowed ||
         (hasError && diagnostic.phase == FixPhase::Tidiness))
@@ -72,39 +73,6 @@ bool applyFixes(Model &model, ArrayRef<Diagnostic *> fixes, bool describe, std::
   return rewriter.changed();
 }
 
-/// Keeps a declaration that a repaired node contradicts. If Conv's `kernel_shape` is dropped in favour of its weight
-/// and the declared result then stops fitting, the weight was what was wrong; declaring the new shape would hide that.
-class Evidence {
-public:
-  /// Such a repair was a guess, so this fails unless guesses are allowed.
-  Error protect(std::deque<Diagnostic> &diagnostics, Safety allowed) {
-    for (Diagnostic &diagnostic : diagnostics) {
-      if (!diagnostic.overwritesEvidence)
-        continue;
-      const Declaration *declaration = diagnostic.anchor.declaration;
-      if (seen_.insert(declaration).second && lastRepair_) {
-        if (allowed == Safety::Safe)
-          return failure(str("after the fix for {0}, {1}; --unfixable={0} applies the others", lastRepair_->name,
-                             diagnostic.finding.message));
-        contradicted_[declaration] = lastRepair_;
-      }
-      if (const Rule *rule = contradicted_.lookup(declaration))
-        diagnostic.noFix(str("the fix for {0} may have guessed wrongly", rule->name));
-    }
-    return Error::success();
-  }
-
-  void record(const Diagnostic &first) {
-    bool repairsNodes = (first.phase == FixPhase::Forms || first.phase == FixPhase::Shapes) && first.anchor.node;
-    lastRepair_ = repairsNodes ? first.finding.rule : nullptr;
-  }
-
-private:
-  DenseSet<const Declaration *> seen_;
-  DenseMap<const Declaration *, const Rule *> contradicted_;
-  const Rule *lastRepair_ = nullptr;
-};
-
 /// Tells a long chain of faults, each of which shows once the one before is mended, from fixes that undo or feed each
 /// other.
 class Progress {
@@ -138,15 +106,12 @@ private:
 Error fixUntilStable(Model &model, AnalysisManager &analyses, const LintOptions &options, Safety allowed,
                      FixResult &result) {
   Progress progress(model);
-  Evidence evidence;
   std::optional<Gate> gate;
   while (true) {
     Linter linter(analyses, options, true);
     if (!gate)
       result.initial = linter.findings();
-    if (Error error = evidence.protect(linter.diagnostics, allowed))
-      return error;
-    std::vector<Diagnostic *> fixes = chooseFixes(linter, allowed);
+    std::vector<Diagnostic *> fixes = chooseFixes(linter.diagnostics, allowed);
     if (fixes.empty()) {
       result.remaining = linter.findings();
       result.fatal = std::move(linter.fatal);
@@ -154,7 +119,6 @@ Error fixUntilStable(Model &model, AnalysisManager &analyses, const LintOptions 
     }
     if (!gate)
       gate.emplace(analyses, linter.fatal);
-    evidence.record(*fixes.front());
     if (!progress.record(fixes))
       return failure(
           str("the fixes do not settle; --unfixable={0} applies the others", fixes.front()->finding.rule->name));

@@ -13,7 +13,7 @@ struct FixResult {
 };
 
 /// Lints, applies fixes, and lints again until nothing changes. After an error the model must not be written: the
-/// verifier failed, a fix brought in a fault, or a safe one contradicted a declaration.
+/// verifier failed, or a fix brought in a fault.
 Error fixUntilStable(Model &model, AnalysisManager &analyses, const LintOptions &options, Safety allowed,
                      FixResult &result);
 

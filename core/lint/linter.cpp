@@ -1,5 +1,7 @@
 #include "core/lint/linter.h"
 
+#include "core/analysis/downstream.h"
+
 #include <llvm/ADT/StringExtras.h>
 
 namespace onnxlint {
@@ -47,6 +49,7 @@ Linter::Linter(AnalysisManager &analyses, const LintOptions &options, bool finds
     llvm::erase_if(diagnostics,
                    [&](const Diagnostic &entry) { return llvm::is_contained(options.unselected, entry.finding.rule); });
   reviewFixes();
+  protectDeclarations();
   for (Diagnostic &diagnostic : diagnostics)
     finish(diagnostic);
   if (options.isSuppressed)
@@ -129,6 +132,33 @@ void Linter::reviewFixes() {
     if (!fixable.empty())
       rule->reviewFixes(fixable, context_);
   }
+}
+
+// Inference reads a node whose types or form are wrong in the likeliest way, and carries on. Until the node is mended,
+// declaring what follows from that reading would overwrite the evidence for another.
+void Linter::protectDeclarations() {
+  std::vector<Diagnostic *> redeclaring;
+  DenseSet<const Node *> mended;
+  for (Diagnostic &diagnostic : diagnostics) {
+    if (!diagnostic.hasFix() || diagnostic.finding.fix->safety != Safety::Safe)
+      continue;
+    if (diagnostic.anchor.declaration)
+      redeclaring.push_back(&diagnostic);
+    else
+      mended.insert(diagnostic.anchor.node);
+  }
+  std::vector<const Node *> open;
+  for (const Instance &instance : context_.shapes.instances())
+    for (const Fault &fault : instance.faults)
+      if (fault.kind <= Fault::Kind::OperandTypesDiffer && !mended.contains(fault.node))
+        open.push_back(fault.node);
+  if (redeclaring.empty() || open.empty())
+    return;
+  Downstream guessed(context_.analyses, open);
+  for (Diagnostic *diagnostic : redeclaring)
+    if (diagnostic->phase >= FixPhase::Target &&
+        (diagnostic->isModelWide || guessed.contains(diagnostic->anchor.value)))
+      diagnostic->makeGuess("an invalid node must be mended first");
 }
 
 void Linter::finish(Diagnostic &diagnostic) {

@@ -59,6 +59,12 @@ Diagnostic &Diagnostic::fixModel(Safety safety, std::string title, Edit apply) {
   return fix(safety, std::move(title), std::move(apply));
 }
 
+Diagnostic &Diagnostic::makeGuess(StringRef reason) {
+  if (finding.fix && std::exchange(finding.fix->safety, Safety::Unsafe) == Safety::Safe)
+    note(("the fix is a guess: " + reason).str());
+  return *this;
+}
+
 Diagnostic &Diagnostic::inPhase(FixPhase when) {
   phase = when;
   return *this;

@@ -103,8 +103,6 @@ struct Diagnostic {
   FixPhase phase = FixPhase::Forms;
   /// The edit is alone in its round, so it may use analyses. It repairs every finding with the same fix title.
   bool isModelWide = false;
-  /// The fix overwrites a declaration that would show an earlier fix to be wrong.
-  bool overwritesEvidence = false;
 
   Diagnostic &note(std::string text);
   Diagnostic &help(std::string text);
@@ -115,6 +113,8 @@ struct Diagnostic {
   Diagnostic &fix(Safety safety, std::string title, Edit apply);
   Diagnostic &fixTogether(Safety safety, std::string title, std::shared_ptr<const Edit> shared);
   Diagnostic &fixModel(Safety safety, std::string title, Edit apply);
+  /// Makes a safe fix unsafe, and says why.
+  Diagnostic &makeGuess(StringRef reason);
   Diagnostic &inPhase(FixPhase when);
   Diagnostic &noFix(std::string reason);
   bool hasFix() const { return finding.fix.has_value(); }

@@ -8,18 +8,21 @@ namespace {
 /// From here on, a double skips integers.
 constexpr double kLargestExactInteger = 0x1p53;
 
-NumberRange rangeOfSize(Dim size) {
+} // namespace
+
+NumberRange NumberRange::of(Dim size) {
   auto number = static_cast<double>(size.offset());
   if (size.isConstant())
     return {number, number, true};
-  double longest = NumberRange::ofSizes().high;
+  if (!size.known())
+    return ofElementCounts();
+  bool isProduct = size.sum()->terms.front().factors.size() > 1;
+  double longest = (isProduct ? ofElementCounts() : ofAxisSizes()).high;
   Interval bounds = size.range(Empty::Allowed);
   auto low = static_cast<double>(bounds.low), high = static_cast<double>(bounds.high);
   return {bounds.low == INT64_MIN ? std::min(-longest, high) : low,
           bounds.high == INT64_MAX ? std::max(longest, low) : high, true};
 }
-
-} // namespace
 
 NumberRange NumberRange::of(ElemType elem) {
   if (!isInteger(elem) && elem != ElemType::Bool)
@@ -36,7 +39,8 @@ NumberRange NumberRange::of(const Fact &fact) {
       add(std::isfinite(number) ? NumberRange{number, number, std::floor(number) == number} : NumberRange{});
   } else if (fact.hasValues && fact.denominator == 1 &&
              llvm::all_of(fact.values, [](Dim size) { return size.known(); })) {
-    llvm::for_each(llvm::map_range(fact.values, rangeOfSize), add);
+    for (Dim size : fact.values)
+      add(of(size));
   }
   return range.value_or(of(fact.elem()));
 }
@@ -74,7 +78,7 @@ std::optional<SmallVector<double>> exactNumbers(const Tensor &constant) {
   return numbers && isInteger(constant.elem) && llvm::any_of(*numbers, mayBeRounded) ? std::nullopt : numbers;
 }
 
-bool convertsExactly(ElemType from, NumberRange range, const Tensor *constant, ElemType to) {
+bool keepsValues(ElemType from, NumberRange range, const Tensor *constant, ElemType to) {
   if (widensExactly(from, to) || range.fitsIn(to))
     return true;
   std::optional<SmallVector<double>> numbers = constant && isPlainNumber(to) ? exactNumbers(*constant) : std::nullopt;

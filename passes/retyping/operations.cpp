@@ -7,21 +7,12 @@
 namespace onnxlint::retyping {
 namespace {
 
-bool isOneOf(const Node &node, StringRef names) {
-  return node.op->inDefaultDomain && llvm::is_contained(llvm::split(names, ' '), node.op->name);
-}
-
 /// The most elements that a reduction or a scan can fold into one.
 double mostFolded(const Node &node, const Instance &facts) {
-  constexpr double kLargestTensor = 0x1p40;
-  auto longest = [](Dim size) {
-    return size.isConstant() ? static_cast<double>(size.offset())
-           : size.asAtom()   ? NumberRange::ofSizes().high
-                             : kLargestTensor;
-  };
+  auto longest = [](Dim size) { return NumberRange::of(size).high; };
   const Fact &data = facts[node.operand(0)], &result = facts[node.result()];
   if (!data.ranked)
-    return kLargestTensor;
+    return NumberRange::ofElementCounts().high;
   if (node.op->name.starts_with("Reduce"))
     return longest(result.ranked ? exactDiv(product(data.shape), product(result.shape)) : product(data.shape));
   return std::accumulate(data.shape.begin(), data.shape.end(), 0.0,
@@ -72,11 +63,24 @@ Operation operationOf(const Node &node) {
   return computes || bringsNumber ? Other : operation;
 }
 
-bool amplifiesRounding(const Node &node) {
-  Operation operation = operationOf(node);
-  return operation == Operation::Compare || operation == Operation::Round || operation == Operation::Remainder ||
-         operation == Operation::Logic || isOneOf(node, "QuantizeLinear Sign") ||
-         (node.is("Cast") && !isFloat(static_cast<ElemType>(node.intAttribute("to", 0))));
+bool isOneOf(const Node &node, StringRef spaceSeparatedNames) {
+  return node.op->inDefaultDomain && llvm::is_contained(llvm::split(spaceSeparatedNames, ' '), node.op->name);
+}
+
+bool amplifiesRounding(const Node &node, const Instance &facts) {
+  if (isOneOf(node, "Shape Size"))
+    return false;
+  auto isDiscrete = [&](const Value *result) {
+    return isInteger(facts[result].elem()) || facts[result].elem() == ElemType::Bool;
+  };
+  return isOneOf(node, "Ceil Floor Hardmax Mod Round Shrink Sign ThresholdedRelu") ||
+         llvm::any_of(node.results, isDiscrete);
+}
+
+bool dividesEvenly(const Node &node, const Instance &facts) {
+  const Fact &dividend = facts[node.operand(0)], &divisor = facts[node.operand(1)];
+  return node.is("Div") && dividend.hasValues && divisor.hasValues && divisor.values.size() == 1 &&
+         llvm::all_of(dividend.values, [&](Dim size) { return exactDiv(size, divisor.values.front()).known(); });
 }
 
 NumberRange unlimitedRange(const Node &node, const Instance &facts, ArrayRef<NumberRange> operands) {
@@ -106,7 +110,7 @@ NumberRange unlimitedRange(const Node &node, const Instance &facts, ArrayRef<Num
   return {};
 }
 
-bool computesExactlyIn(const Node &node, const Instance &facts, ElemType from, ElemType to) {
+bool givesSameIn(const Node &node, const Instance &facts, ElemType from, ElemType to) {
   if (!widensExactly(from, to))
     return false;
   const Fact &data = facts[node.operand(0)];

@@ -13,20 +13,11 @@ bool isTypeFault(const Fault &fault) {
   return fault.kind == Fault::Kind::OperandType || fault.kind == Fault::Kind::OperandTypesDiffer;
 }
 
-bool isFloatOrDouble(ElemType elem) { return elem == ElemType::Float || elem == ElemType::Double; }
-
 /// The constraint of the operands that the node computes on.
 unsigned mainConstraint(const Node &node, const Schema &schema) {
   const Schema::Parameter *result = schema.output(0);
   return result && !operandsBoundBy(node, schema, result->constraint).empty() ? result->constraint
                                                                               : schema.input(0)->constraint;
-}
-
-/// Whether an integer Div is known to leave no remainder, as when a hidden size is divided among heads.
-bool dividesEvenly(const Node &node, const Instance &facts) {
-  const Fact &dividend = facts[node.operand(0)], &divisor = facts[node.operand(1)];
-  return node.is("Div") && dividend.hasValues && divisor.hasValues && divisor.values.size() == 1 &&
-         llvm::all_of(dividend.values, [&](Dim size) { return exactDiv(size, divisor.values.front()).known(); });
 }
 
 } // namespace
@@ -40,8 +31,11 @@ bool dividesEvenly(const Node &node, const Instance &facts) {
 // is repaired as a whole, and safely only if its plausible readings agree at every step.
 class TypeWalk {
 public:
-  TypeWalk(const TypeRepairs &analysis, const Instance &facts, InstanceTypes &result)
-      : analysis_(analysis), operators_(analysis.operators_), facts_(facts), result_(result) {
+  /// Calls and subgraphs that read or return a value which is `changingType` must wait for its repair.
+  TypeWalk(const TypeRepairs &analysis, const Instance &facts, DenseSet<const Value *> changingType,
+           InstanceTypes &result)
+      : analysis_(analysis), operators_(analysis.operators_), facts_(facts), changingType_(std::move(changingType)),
+        result_(result) {
     result_.facts_ = &facts;
     result_.states_.resize(facts.facts.size());
     for (const Fault &fault : llvm::make_filter_range(facts.faults, isTypeFault)) {
@@ -62,6 +56,15 @@ public:
     finishRegions();
   }
 
+  /// The values whose type a repair changes, and that a call or a subgraph passes on.
+  DenseSet<const Value *> changingAtBorders() const {
+    DenseSet<const Value *> changing;
+    for (const Value *value : atBorders_)
+      if (result_.inheriting_.contains(value))
+        changing.insert(value);
+    return changing;
+  }
+
 private:
   using State = InstanceTypes::State;
   using NumbersByReading = std::array<Numbers, kReadingCount>;
@@ -69,18 +72,25 @@ private:
     /// An index into `parts_`.
     unsigned part = 0;
     NumbersByReading numbers;
+    bool followsInvalidNode = false;
   };
 
   State &state(const Value &value) { return result_.states_[value.id]; }
   bool isInRegion(const Value *value) { return value && state(*value) == State::InRegion; }
   Numbers numbersOf(const Value &value, Reading reading) {
-    return isInRegion(&value) ? regionValues_[&value].numbers[static_cast<size_t>(reading)] : result_.numbersOf(value);
+    return isInRegion(&value) ? regionValues_[&value].numbers[indexOf(reading)] : result_.numbersOf(value);
   }
   /// Whether what the shape analysis derived from the value's type may not stand.
   bool mayChangeType(const Value *value) {
-    return value && (state(*value) >= State::Waiting || llvm::any_of(kReadings, [&](Reading reading) {
-                       return isInRegion(value) && numbersOf(*value, reading).elem != facts_[value].elem();
-                     }));
+    if (isInRegion(value))
+      atBorders_.push_back(value);
+    return value && (state(*value) >= State::Waiting || changingType_.contains(value));
+  }
+  /// For a value that comes out of a call, a subgraph or a sequence.
+  void assumeAnySource(const Value *value) {
+    if (ElemType elem = facts_[value].elem();
+        analysis_.modelDividesIntegers_ && isInteger(elem) && !facts_[value].constant)
+      result_.numbers_[value] = {elem, NumberRange::of(facts_[value]), false, ElemType::Float};
   }
   void setResults(const Node &node, State newState) {
     for (const Value *result : node.results)
@@ -89,6 +99,8 @@ private:
   }
 
   void walk(const Graph &graph) {
+    for (const Declaration *input : graph.isMain() ? ArrayRef<Declaration *>() : ArrayRef(graph.inputs))
+      assumeAnySource(input->value);
     analysis_.order_.forEachNodeInOrder(graph, [&](const Node &node) {
       const Resolution &resolution = operators_.resolve(node);
       if (node.hasSubgraphs || !resolution.schema || !resolution.schema->input(0))
@@ -103,7 +115,8 @@ private:
 
   /// A call, a loop or an unknown operator, through which types are not followed.
   void visitOpaque(const Node &node, const Function *callee) {
-    bool waits = llvm::any_of(node.operands, [&](const Use &use) { return mayChangeType(use.value); });
+    bool waits = (callee || node.hasSubgraphs) &&
+                 llvm::count_if(node.operands, [&](const Use &use) { return mayChangeType(use.value); }) > 0;
     for (const Use &use : node.operands)
       if (isInRegion(use.value)) {
         requireOneType(*use.value);
@@ -112,21 +125,26 @@ private:
             body && body->asGraph() && body->asGraph()->inputs.size() == node.operands.size())
           countContradictions(*use.value, *body->asGraph()->inputs[use.index()]);
       }
-    bool resultsWait = (waits && (callee || node.hasSubgraphs)) || analysis_.faultyFunctions_.contains(callee);
+    bool resultsWait = waits || analysis_.faultyFunctions_.contains(callee);
     for (const Graph *subgraph : node.subgraphs()) {
       for (const Declaration *input : subgraph->inputs)
         state(*input->value) = waits ? State::Waiting : State::Settled;
       walk(*subgraph);
-      resultsWait |= llvm::any_of(subgraph->outputs, [&](const Declaration *out) { return mayChangeType(out->value); });
+      resultsWait |=
+          llvm::count_if(subgraph->outputs, [&](const Declaration *out) { return mayChangeType(out->value); }) > 0;
     }
     setResults(node, resultsWait ? State::Waiting : State::Settled);
+    if (callee || node.hasSubgraphs)
+      llvm::for_each(node.results, [&](const Value *result) { assumeAnySource(result); });
   }
 
   /// Adds a step on which readings agree only if they give the value the same type, or float and double.
   void requireOneType(const Value &value) {
     Step step{value.producer};
     for (auto [computation, numbers] : llvm::zip_equal(step.computations, regionValues_[&value].numbers))
-      computation = {.elem = numbers.elem, .isFaithful = isFloatOrDouble(numbers.elem)};
+      computation = {.elem = numbers.elem,
+                     .isFaithful =
+                         isFloatOrDouble(numbers.elem) && !(numbers.isRounded && analysis_.modelAmplifiesRounding_)};
     parts_[regionValues_[&value].part].steps.push_back(std::move(step));
   }
 
@@ -179,7 +197,7 @@ private:
     Step step = stepFor(node, schema, mainConstraint(node, schema));
     if (step.operands.empty())
       return false;
-    ElemType promoted = frameworkType(step, schema, Reading::PyTorch);
+    ElemType promoted = computingType(Reading::PyTorch, groupOf(step, schema, Reading::PyTorch));
     if (promoted == written || operation == Operation::Compare)
       return false;
     ElemType declared = expectedElem(operators_, facts_, node.result(), Evidence::Requirements);
@@ -198,25 +216,17 @@ private:
     return step;
   }
 
-  SmallVector<Operand, 4> operandsOf(const Step &step, Reading reading) {
-    SmallVector<Operand, 4> operands;
-    for (size_t index : step.operands) {
-      const Value &value = *step.node->operand(index);
-      Numbers numbers = numbersOf(value, reading);
-      operands.push_back({numbers.elem, numbers.range, &facts_[&value]});
-    }
-    return operands;
-  }
-
-  ElemType frameworkType(const Step &step, const Schema &schema, Reading reading,
-                         ElemType expected = ElemType::Undefined) {
-    size_t first = step.operands.front();
-    unsigned constraint = schema.input(first)->constraint;
-    bool isMain = constraint == mainConstraint(*step.node, schema);
-    return computingType(reading, {isMain ? operationOf(*step.node) : Operation::Other, operandsOf(step, reading),
-                                   analysis_.everAllowed(schema, first),
-                                   schema.output(0) && schema.output(0)->constraint == constraint, expected,
-                                   analysis_.modelGivesDoubles_});
+  OperandGroup groupOf(const Step &step, const Schema &schema, Reading reading) {
+    const Node &node = *step.node;
+    unsigned constraint = schema.input(step.operands.front())->constraint;
+    OperandGroup group{.operation = constraint == mainConstraint(node, schema) ? operationOf(node) : Operation::Other,
+                       .isComplete = step.operands.size() >= operandsBoundBy(node, schema, constraint).size(),
+                       .allowed = analysis_.everAllowed(schema, step.operands.front()),
+                       .typesResult = schema.output(0) && schema.output(0)->constraint == constraint,
+                       .modelGivesDoubles = analysis_.modelGivesDoubles_};
+    for (size_t index : step.operands)
+      group.operands.push_back({numbersOf(*node.operand(index), reading), &facts_[node.operand(index)]});
+    return group;
   }
 
   bool isValidAsWritten(const Step &step, const Schema &schema, Reading reading) {
@@ -234,77 +244,23 @@ private:
     ElemType elem = facts_[result].elem();
     if (!isPlainNumber(elem) || (isFloat(elem) && !node.is("Cast")))
       return;
-    Numbers numbers{elem, NumberRange::of(elem)};
-    if (Step step = stepFor(node, schema, constraint); !step.operands.empty()) {
-      numbers = compute(step, schema, Reading::Edited, facts_[node.operand(step.operands.front())].elem());
-      ElemType promoted = frameworkType(step, schema, Reading::PyTorch);
-      if (isInteger(elem) && promoted != step.computations.back().elem && !step.computations.back().isFaithful)
-        numbers.disputedAs = promoted;
-    }
+    Step step = stepFor(node, schema, constraint);
+    if (step.operands.empty())
+      return facts_[node.operand(0)].type.isTensor() ? void() : assumeAnySource(result);
+    OperandGroup group = groupOf(step, schema, Reading::PyTorch);
+    Computation written = compute(node, facts_, group, std::nullopt);
+    Numbers numbers = written.result;
+    if (ElemType promoted = computingType(Reading::PyTorch, group);
+        isInteger(elem) && promoted != written.elem && !written.isFaithful)
+      numbers.disputedAs = promoted;
     if (NumberRange known = NumberRange::of(facts_[result]); facts_[result].hasValues && known.fitsIn(elem))
       numbers.range = known;
     result_.numbers_[result] = numbers;
   }
 
-  /// Records in the step how one reading computes it in `elem`, and returns what its first result then holds.
-  Numbers compute(Step &step, const Schema &schema, Reading reading, ElemType elem, bool converts = false) {
-    const Node &node = *step.node;
-    Computation &computation = step.computations[static_cast<size_t>(reading)] = {.elem = elem};
-    Operation operation = operationOf(node);
-    SmallVector<NumberRange, 4> ranges;
-    Numbers result{elem};
-    for (auto [index, operand] : llvm::zip_equal(step.operands, operandsOf(step, reading))) {
-      Numbers source = numbersOf(*node.operand(index), reading);
-      bool isConverted = converts && operand.elem != elem;
-      bool takesTruth = operation == Operation::Logic && elem == ElemType::Bool;
-      bool isExact = !isConverted || takesTruth || operand.convertsExactlyTo(elem);
-      computation.convertedFrom.push_back(isConverted ? operand.elem : ElemType::Undefined);
-      computation.convertsExactly &= isExact;
-      ranges.push_back(isExact ? operand.range : NumberRange::of(elem));
-      result.isRounded |= source.isRounded;
-      if (!isConverted)
-        result.disputedAs = isKnown(result.disputedAs) ? result.disputedAs : source.disputedAs;
-      else if (isKnown(source.disputedAs) && (isFloat(elem) || elem == source.disputedAs))
-        computation.doubt = "reads integers that a framework would have computed in another type";
-    }
-    if (step.operands.size() < operandsBoundBy(node, schema, schema.input(step.operands.front())->constraint).size()) {
-      ranges.assign(2, NumberRange::of(elem));
-      computation.doubt = converts ? "has an operand whose type is unknown" : computation.doubt;
-    }
-    bool isExposed = result.isRounded && amplifiesRounding(node);
-    const Schema::Parameter *output = schema.output(0);
-    if (!output || output->constraint != schema.input(step.operands.front())->constraint) {
-      computation.isFaithful =
-          !isExposed && (operation != Operation::Logic || unlimitedRange(node, facts_, ranges).fitsIn(ElemType::Bool));
-      return ownTypeResult(node, elem, ranges.front(), operation);
-    }
-    result.range = unlimitedRange(node, facts_, ranges);
-    bool isExact = operation == Operation::Move || operation == Operation::Choose || result.range.fitsIn(elem) ||
-                   dividesEvenly(node, facts_);
-    computation.isFaithful = !isExposed && (isExact || isFloatOrDouble(elem));
-    result.isRounded |= !isExact && isFloat(elem);
-    if (!result.range.fitsIn(elem))
-      result.range = NumberRange::of(elem);
-    return result;
-  }
-
-  /// The result of a node whose operands do not decide its type, such as Cast, Shape or Less.
-  Numbers ownTypeResult(const Node &node, ElemType computedIn, NumberRange first, Operation operation) const {
-    ElemType elem = operation == Operation::Logic     ? computedIn
-                    : operation == Operation::Compare ? ElemType::Bool
-                                                      : facts_[node.result()].elem();
-    if (node.is("Shape") || node.is("Size"))
-      return {elem, NumberRange::ofSizes()};
-    if (!node.is("Cast") || !first.isWhole || (!first.fitsIn(elem) && !isFloatOrDouble(elem)))
-      return {elem, NumberRange::of(elem)};
-    // An int64 that passed through a float is still taken to be one, though the very largest round up and out of it.
-    double limit = computedIn == ElemType::Int64 ? 0x1.fffffep62 : INFINITY;
-    return {elem, {std::max(roundTo(elem, first.low), -limit), std::min(roundTo(elem, first.high), limit), true}};
-  }
-
   void visitInRegion(const Node &node, const Schema &schema, unsigned main) {
     auto part = static_cast<unsigned>(parts_.size());
-    parts_.push_back({.hasFault = faulty_.contains(&node)});
+    parts_.emplace_back();
     nodes_.push_back(&node);
     joined_.grow(part + 1);
     for (const Use &use : node.operands)
@@ -336,13 +292,15 @@ private:
     ElemType likely = expected(Evidence::Users), required = expected(Evidence::Requirements);
     NumbersByReading numbers;
     for (auto [reading, result, computation] : llvm::zip_equal(kReadings, numbers, step.computations)) {
-      ElemType written = numbersOf(*node.operand(step.operands.front()), reading).elem;
-      ElemType elem = frameworkType(step, schema, reading, likely);
+      OperandGroup group = groupOf(step, schema, reading);
+      group.expected = likely;
+      ElemType written = group.operands.front().elem, elem = computingType(reading, group);
       bool isValid = isValidAsWritten(step, schema, reading);
       // A Div that must give integers was a floor division in the framework too.
       bool isAsWritten = isValid && (reading == Reading::Edited || elem == written || required == written);
       parts_[part].rereadsValidNode |= isValid && !isAsWritten;
-      result = compute(step, schema, reading, isAsWritten ? written : elem, !isAsWritten);
+      computation = compute(node, facts_, group, isAsWritten ? std::nullopt : std::optional(elem));
+      result = computation.result;
       computation.isFaithful |= !isMain;
     }
     if (operationOf(node) == Operation::Logic && results.empty() && node.result())
@@ -378,15 +336,19 @@ private:
     if (agree && isFloat(first) && first == facts_[&value].elem())
       return;
     state(value) = State::InRegion;
-    regionValues_[&value] = {part, numbers};
+    bool followsInvalidNode =
+        faulty_.contains(value.producer) || llvm::any_of(value.producer->operands, [&](const Use &use) {
+          return isInRegion(use.value) && regionValues_[use.value].followsInvalidNode;
+        });
+    regionValues_[&value] = {part, numbers, followsInvalidNode};
     for (const Declaration &entry : value.declarations())
       countContradictions(value, entry);
   }
 
   void countContradictions(const Value &value, const Declaration &declaration) {
-    const auto &[part, numbers] = regionValues_[&value];
+    const RegionValue &entry = regionValues_[&value];
     ElemType declared = declaration.dataType().elem;
-    for (auto [misfits, result] : llvm::zip_equal(parts_[part].misfits, numbers)) {
+    for (auto [misfits, result] : llvm::zip_equal(parts_[entry.part].misfits, entry.numbers)) {
       if (!isKnown(declared) || declared == result.elem)
         continue;
       if (declaration.role == Declaration::Role::Annotation)
@@ -403,7 +365,6 @@ private:
       Region &region = regions[joined_[index]];
       llvm::move(part.steps, std::back_inserter(region.steps));
       region.rereadsValidNode |= part.rereadsValidNode;
-      region.hasFault |= part.hasFault;
       for (auto [total, own] : llvm::zip_equal(region.misfits, part.misfits))
         total += own;
     }
@@ -413,7 +374,9 @@ private:
     for (auto [index, node] : llvm::enumerate(nodes_))
       result_.repairOf_[node] = &result_.repairs_[joined_[index]];
     for (const auto &[value, entry] : regionValues_) {
-      const Numbers &planned = entry.numbers[static_cast<size_t>(result_.repairs_[joined_[entry.part]].reading)];
+      const Numbers &planned = entry.numbers[indexOf(result_.repairs_[joined_[entry.part]].reading)];
+      if (entry.followsInvalidNode)
+        result_.afterInvalid_.insert(value);
       if (planned.elem != facts_[value].elem())
         result_.inheriting_.insert(value);
       else
@@ -424,7 +387,9 @@ private:
   const TypeRepairs &analysis_;
   const OperatorAnalysis &operators_;
   const Instance &facts_;
+  DenseSet<const Value *> changingType_;
   InstanceTypes &result_;
+  std::vector<const Value *> atBorders_;
   DenseSet<const Node *> faulty_;
   bool typesClash_ = false;
   /// Each node of a region adds a part, and parts that share a value are joined.
@@ -444,16 +409,30 @@ TypeRepairs::TypeRepairs(AnalysisManager &analyses)
     : operators_(analyses.get<OperatorAnalysis>()), order_(analyses.get<OrderAnalysis>()) {
   modelGivesDoubles_ = llvm::any_of(analyses.model().graph().outputs,
                                     [](const Declaration *out) { return out->dataType().elem == ElemType::Double; });
-  for (const Instance &instance : analyses.get<ShapeAnalysis>().instances())
+  for (const Instance &instance : analyses.get<ShapeAnalysis>().instances()) {
+    forEachNode(*instance.function->body, [&](const Node &node) {
+      ElemType first = instance[node.operand(0)].elem();
+      modelDividesIntegers_ |=
+          isInteger(first) && (node.is("Div") || node.is("ReduceMean")) && !dividesEvenly(node, instance);
+      // Whatever its type: an integer here may be a float once it is repaired.
+      modelAmplifiesRounding_ |=
+          node.operand(0) && !instance[node.operand(0)].hasValues && amplifiesRounding(node, instance);
+    });
     if (llvm::any_of(instance.faults, isTypeFault))
       for (const Instance *inner = &instance; inner && !inner->function->isMain; inner = inner->caller)
         faultyFunctions_.insert(inner->function);
+  }
 }
 
 const InstanceTypes &TypeRepairs::of(const Instance &instance) const {
   auto [entry, isNew] = instances_.try_emplace(&instance);
-  if (isNew)
-    TypeWalk(*this, instance, entry->second).run();
+  if (!isNew)
+    return entry->second;
+  // Which values change their type is known only once their regions are whole, so a second walk may be needed.
+  TypeWalk first(*this, instance, {}, entry->second);
+  first.run();
+  if (DenseSet<const Value *> changing = first.changingAtBorders(); !changing.empty())
+    TypeWalk(*this, instance, std::move(changing), entry->second = {}).run();
   return entry->second;
 }
 

@@ -16,6 +16,8 @@ public:
   bool inheritsFault(const Value &value) const {
     return inheriting_.contains(&value) || states_[value.id] == State::WaitingForHalfConversion;
   }
+  /// Whether an invalid node before it, and not only a declaration, is what calls for the repair.
+  bool followsInvalidNode(const Value &value) const { return afterInvalid_.contains(&value); }
   /// Whether a repair converts this operand.
   bool isConverted(const Use &operand) const { return converted_.contains(&operand); }
   /// Whether its type depends on a repair in another graph or function, which must come first.
@@ -35,7 +37,7 @@ private:
   std::vector<State> states_;
   /// Only where they say more than the value's fact.
   DenseMap<const Value *, Numbers> numbers_;
-  DenseSet<const Value *> inheriting_, leftByHalfConversion_;
+  DenseSet<const Value *> inheriting_, afterInvalid_, leftByHalfConversion_;
   DenseSet<const Use *> converted_;
   std::deque<Repair> repairs_;
   DenseMap<const Node *, const Repair *> repairOf_;
@@ -57,6 +59,8 @@ private:
   const OperatorAnalysis &operators_;
   const OrderAnalysis &order_;
   bool modelGivesDoubles_ = false;
+  /// Numbers are not followed through calls, subgraphs and sequences. These say what may lie on the other side.
+  bool modelDividesIntegers_ = false, modelAmplifiesRounding_ = false;
   /// The functions with a type fault in them, or in one that they call.
   DenseSet<const Function *> faultyFunctions_;
   mutable std::map<const Instance *, InstanceTypes> instances_;

@@ -83,7 +83,7 @@ StringRef describe(Reading reading) {
                                                         "in NumPy, if its numbers are arrays",
                                                         "if logic on integers is bitwise",
                                                         "if the types around it are right"};
-  return kTexts[static_cast<size_t>(reading)];
+  return kTexts[indexOf(reading)];
 }
 
 ElemType computingType(Reading reading, const OperandGroup &group) {

@@ -21,23 +21,24 @@ enum class Reading : uint8_t {
 };
 constexpr size_t kReadingCount = 6;
 inline constexpr std::array kReadings{Reading::PyTorch,     Reading::PyTorchTensors, Reading::NumPy,
-                               Reading::NumPyArrays, Reading::Bitwise,        Reading::Edited};
+                                      Reading::NumPyArrays, Reading::Bitwise,        Reading::Edited};
+inline size_t indexOf(Reading reading) { return static_cast<size_t>(reading); }
 /// Completes "it computes in float ...".
 StringRef describe(Reading reading);
 
 /// An operand as one reading has it.
-struct Operand {
-  ElemType elem = ElemType::Undefined;
-  NumberRange range;
+struct Operand : Numbers {
   const Fact *fact = nullptr;
 
-  bool convertsExactlyTo(ElemType to) const { return convertsExactly(elem, range, fact->constant, to); }
+  bool convertsExactlyTo(ElemType to) const { return keepsValues(elem, range, fact->constant, to); }
 };
 
 /// Operands that must share a type, and what the graph says of that type.
 struct OperandGroup {
   Operation operation = Operation::Other;
-  ArrayRef<Operand> operands;
+  SmallVector<Operand, 4> operands;
+  /// False if the type of another one is unknown.
+  bool isComplete = true;
   const TypeSet &allowed;
   /// Whether the result has their type.
   bool typesResult = false;

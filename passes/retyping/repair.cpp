@@ -5,8 +5,6 @@
 namespace onnxlint::retyping {
 namespace {
 
-size_t indexOf(Reading reading) { return static_cast<size_t>(reading); }
-
 size_t stepsThatMayWrap(const Region &region, Reading reading) {
   return llvm::count_if(region.steps, [&](const Step &step) {
     const Computation &computation = step.computations[indexOf(reading)];
@@ -26,12 +24,14 @@ Reading likeliestReading(const Region &region) {
   return best;
 }
 
-// A framework that wrote the graph also wrote its declarations, so a reading that contradicts them is ruled out. If
-// all are, the graph was edited afterwards: its declarations then settle the width of each type, but not whether
-// `a / b` keeps its fraction or `a + b` counts.
+// A framework that wrote the graph also wrote its declarations, so a reading that contradicts them is ruled out; one
+// that gives double for float, only as to its precision. If all are, the graph was edited afterwards: its declarations
+// then settle the width of each type, but not whether `a / b` keeps its fraction or `a + b` counts.
 std::string findDoubt(const Region &region, Reading chosen) {
   auto isRuledOut = [](const Misfits &misfits) { return misfits.gross > 0; };
-  bool wasEdited = llvm::all_of(ArrayRef(region.misfits).take_front(indexOf(Reading::Edited)), isRuledOut);
+  bool wasEdited = llvm::all_of(kReadings, [&](Reading reading) {
+    return reading == Reading::Edited || isRuledOut(region.misfits[indexOf(reading)]);
+  });
   bool widthsAreSettled = wasEdited && region.misfits[indexOf(chosen)].all == 0;
   auto isPlausible = [&](Reading reading) {
     return reading == Reading::Edited ? wasEdited || region.rereadsValidNode
@@ -45,8 +45,10 @@ std::string findDoubt(const Region &region, Reading chosen) {
       return str("{0} may not hold every operand of {1} exactly", ours.elem, *step.node->op);
     for (Reading reading : llvm::make_filter_range(kReadings, isPlausible)) {
       const Computation &theirs = step.computations[indexOf(reading)];
-      bool differInWidth = isFloat(ours.elem) == isFloat(theirs.elem) && isInteger(ours.elem) == isInteger(theirs.elem);
-      bool agree = ours.elem == theirs.elem || (widthsAreSettled && differInWidth) ||
+      bool areOfOneKind = isFloat(ours.elem) == isFloat(theirs.elem) && isInteger(ours.elem) == isInteger(theirs.elem);
+      bool precisionIsSettled = isFloatOrDouble(ours.elem) && isFloatOrDouble(theirs.elem) &&
+                                region.misfits[indexOf(reading)].all > region.misfits[indexOf(chosen)].all;
+      bool agree = ours.elem == theirs.elem || (widthsAreSettled && areOfOneKind) || precisionIsSettled ||
                    (ours.isFaithful && theirs.isFaithful && theirs.convertsExactly);
       if (!agree)
         return str("{0} computes in {1} {2}, but in {3} {4}", *step.node->op, ours.elem, describe(chosen), theirs.elem,
@@ -59,7 +61,7 @@ std::string findDoubt(const Region &region, Reading chosen) {
 } // namespace
 
 Repair chooseRepair(const Region &region) {
-  Repair repair{.reading = likeliestReading(region), .hasFault = region.hasFault};
+  Repair repair{.reading = likeliestReading(region)};
   repair.doubt = findDoubt(region, repair.reading);
   for (const Step &step : region.steps) {
     const Computation &computation = step.computations[indexOf(repair.reading)];

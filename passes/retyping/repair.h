@@ -1,31 +1,8 @@
 #pragma once
 
-#include "passes/retyping/readings.h"
+#include "passes/retyping/computation.h"
 
 namespace onnxlint::retyping {
-
-/// What is known of a value's elements.
-struct Numbers {
-  ElemType elem = ElemType::Undefined;
-  NumberRange range;
-  /// They come from float arithmetic, whose last digit depends on the precision.
-  bool isRounded = false;
-  /// The type that a framework would have given them, if a valid node before may have lost something by keeping to
-  /// its own: float after a Div of integers.
-  ElemType disputedAs = ElemType::Undefined;
-};
-
-/// How one reading computes a node.
-struct Computation {
-  ElemType elem = ElemType::Undefined;
-  /// The type of each operand, where it must be converted to `elem`; otherwise Undefined.
-  SmallVector<ElemType, 2> convertedFrom;
-  bool convertsExactly = true;
-  /// The result is the mathematical one, or that rounded to float or double.
-  bool isFaithful = true;
-  /// Why the result is a guess even if every reading gives it; empty if it is none.
-  StringRef doubt;
-};
 
 /// The operands of a node that share a type, under every reading.
 struct Step {
@@ -55,8 +32,6 @@ struct Region {
   std::array<Misfits, kReadingCount> misfits;
   /// A node that is valid as written is among them, so that reading can never be ruled out.
   bool rereadsValidNode = false;
-  /// One of its nodes is invalid. Otherwise only a declaration is at odds with them.
-  bool hasFault = false;
 };
 
 struct Conversion {
@@ -75,7 +50,6 @@ struct Repair {
   std::vector<const Node *> bitwise;
   /// Why the repair is a guess; empty if it is safe.
   std::string doubt;
-  bool hasFault = false;
 
   bool isEmpty() const { return conversions.empty() && bitwise.empty(); }
 };

@@ -35,7 +35,7 @@ Remedy frameworkReading(const RuleContext &context, const Node &node, const Attr
   if (ElemType expected =
           node.is("Cast") && attribute.name == "to" ? expectedElem(context, node.result()) : ElemType::Undefined;
       isKnown(expected))
-    return {Remedy::Kind::SetInt, true, {static_cast<int64_t>(expected)}};
+    return {Remedy::Kind::SetInt, isSurelyExpected(context, node.result(), expected), {static_cast<int64_t>(expected)}};
   return {};
 }
 

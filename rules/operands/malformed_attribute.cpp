@@ -68,9 +68,10 @@ void check(const Fault &fault, RuleContext &context) {
     bool isWhole = given->floats().empty();
     double value = isWhole ? static_cast<double>(given->asInt()) : given->asFloat();
     ElemType expected = expectedElem(context, node.result());
-    ElemType elem = isPlainNumber(expected) ? expected : isWhole ? ElemType::Int64 : ElemType::Float;
-    replaceBy(safeIf(elem == expected && roundTo(elem, value) == value), str("store the value as a {0} tensor", elem),
-              [=](Rewriter &rewriter) {
+    ElemType natural = isWhole ? ElemType::Int64 : ElemType::Float, elem = isPlainNumber(expected) ? expected : natural;
+    replaceBy(safeIf((elem == natural ? elem == expected : isSurelyExpected(context, node.result(), elem)) &&
+                     roundTo(elem, value) == value),
+              str("store the value as a {0} tensor", elem), [=](Rewriter &rewriter) {
                 return rewriter.tensorAttribute(name, makeNumberTensor(rewriter.arena(), elem, 1, value));
               });
   } else if (kind == AttrKind::Tensor && given->count > 0 && given->graphs().empty() && given->types().empty() &&

@@ -55,7 +55,7 @@ void check(const Fault &fault, RuleContext &context) {
   auto choice = node.is("Concat") ? concatAxis(context, node) : std::nullopt;
   if (ElemType expected = node.is("Cast") ? expectedElem(context, node.result()) : ElemType::Undefined;
       isKnown(expected))
-    choice.emplace(static_cast<int64_t>(expected), Safety::Safe);
+    choice.emplace(static_cast<int64_t>(expected), safeIf(isSurelyExpected(context, node.result(), expected)));
   if (choice)
     diagnostic.fix(choice->second, str("set {0} to {1}", fault.attribute, choice->first),
                    [&node, name = fault.attribute, value = choice->first](Rewriter &rewriter) {

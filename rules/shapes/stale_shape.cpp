@@ -92,7 +92,6 @@ void check(const Graph &graph, RuleContext &context) {
       diagnostic.note(str("{0} produces it", describe(*producer)));
     // An output of another rank suggests that the graph may be what is wrong.
     bool isDoubtful = entry->role == Role::Output && graph.isMain() && entry->shape()->size() != fact.rank();
-    diagnostic.overwritesEvidence = severity == Severity::Error;
     const auto &declarable = context.get<DeclarableShapes>();
     fact = declarable.of(*entry->value);
     if (!context.settings.dims.empty())
@@ -120,8 +119,7 @@ Rule rule() {
       .doc = R"md(
 Editing an input's size leaves the old sizes in `value_info` and the outputs. ONNX Runtime may then refuse the model or
 optimise it wrongly. A shape that is right at one size of a dynamic axis is a warning. Writing the inferred shape is
-safe, except where it changes the rank of a model's output or what callers may feed. A declaration that another fix has
-just contradicted is left as it is.
+safe, except where it changes the rank of a model's output or what callers may feed.
 )md",
       .help = "after editing shapes, clear graph.value_info, or rewrite it with --passes=annotate-shapes",
       .onGraph = check,

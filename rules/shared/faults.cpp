@@ -1,5 +1,6 @@
 #include "rules/shared/faults.h"
 
+#include "core/analysis/remedy_trial.h"
 #include "rules/shared/axes.h"
 
 namespace onnxlint::rules {
@@ -20,27 +21,20 @@ void offerRemedy(const Fault &fault, RuleContext &context, Diagnostic &diagnosti
   size_t index = fault.operand.value_or(0);
   Safety safety = safeIf(remedy.isCertain);
   std::string role = fault.schema->input(index) ? fault.schema->input(index)->name : "";
+  auto changeAttribute = [&](std::string title) {
+    if (const Declaration *declared = context.get<RemedyTrial>().contradiction(node))
+      diagnostic.noFix(str("to {0} would contradict the declared shape of \"{1}\"", title, declared->value->name));
+    else
+      diagnostic.fix(safety, std::move(title), [=, &node](Rewriter &rewriter) {
+        rewriter.setAttributes(node, remedy.appliedTo(node.attributes, name, rewriter.arena()));
+      });
+  };
   switch (remedy.kind) {
   case Remedy::Kind::None: return;
-  case Remedy::Kind::SetInt:
-  case Remedy::Kind::SetInts: {
-    bool isList = remedy.kind == Remedy::Kind::SetInts;
-    diagnostic.fix(safety, str("set {0} to {1}", name, isList ? listed(remedy.values) : joined(remedy.values)),
-                   [=, &node](Rewriter &rewriter) {
-                     rewriter.setAttribute(node, rewriter.attribute<int64_t>(
-                                                     name, isList ? AttrKind::Ints : AttrKind::Int, remedy.values));
-                   });
-    return;
-  }
-  case Remedy::Kind::SetString:
-    diagnostic.fix(safety, str("set {0} to \"{1}\"", name, remedy.text), [=, &node](Rewriter &rewriter) {
-      rewriter.setAttribute(node, rewriter.stringAttribute(name, remedy.text));
-    });
-    return;
-  case Remedy::Kind::RemoveAttribute:
-    diagnostic.fix(safety, str("remove the attribute {0}", name),
-                   [=, &node](Rewriter &rewriter) { rewriter.removeAttribute(node, name); });
-    return;
+  case Remedy::Kind::SetInt: return changeAttribute(str("set {0} to {1}", name, joined(remedy.values)));
+  case Remedy::Kind::SetInts: return changeAttribute(str("set {0} to {1}", name, listed(remedy.values)));
+  case Remedy::Kind::SetString: return changeAttribute(str("set {0} to \"{1}\"", name, remedy.text));
+  case Remedy::Kind::RemoveAttribute: return changeAttribute(str("remove the attribute {0}", name));
   case Remedy::Kind::ReshapeOperand:
     diagnostic.fix(safety, str("reshape {0} to {1}", role, listed(remedy.values)),
                    [=, &node, constant = context.operandFact(node, index).constant](Rewriter &rewriter) {

@@ -1,15 +1,11 @@
 #include "rules/shared/retyping.h"
 
-#include <llvm/ADT/StringExtras.h>
+#include "rules/shared/opsets.h"
 
 #include <cmath>
 
 namespace onnxlint::rules {
 namespace {
-
-bool isOneOf(const Node &node, StringRef names) {
-  return node.op->inDefaultDomain && llvm::is_contained(llvm::split(names, ' '), node.op->name);
-}
 
 Edit storeAs(const Node &node, size_t operand, ArrayRef<int64_t> dims, SmallVector<double> values, ElemType to) {
   if (to == ElemType::Float16)
@@ -99,22 +95,19 @@ struct RepairEdits {
   explicit RepairEdits(AnalysisManager & /*analyses*/) {}
 
   struct Planned {
+    /// Null if another call of the function needs another repair.
     std::shared_ptr<const Edit> edit;
     /// What happens first at each node that changes.
     std::map<const Node *, std::string> titles;
-    /// Why it cannot be made; empty if it can.
-    StringRef obstacle;
   };
   mutable std::map<const retyping::Repair *, Planned> byRepair;
 };
 
 RepairEdits::Planned planRepair(const RuleContext &context, const Node &node, const retyping::Repair &repair) {
-  for (const Instance *other : context.shapes.instancesOf(node.function()))
-    if (const retyping::Repair *theirs = context.get<retyping::TypeRepairs>().of(*other).repairAt(node);
-        !theirs || theirs->conversions != repair.conversions || theirs->bitwise != repair.bitwise)
-      return {.obstacle = kCallsDiffer};
-  if (!repair.bitwise.empty() && node.function().opset() < 18)
-    return {.obstacle = "the operator seems meant as bitwise, which needs opset 18"};
+  const Instance &firstCall = *context.shapes.instancesOf(node.function()).front();
+  if (const retyping::Repair *theirs = context.get<retyping::TypeRepairs>().of(firstCall).repairAt(node);
+      !theirs || theirs->conversions != repair.conversions || theirs->bitwise != repair.bitwise)
+    return {};
   RepairEdits::Planned planned;
   std::vector<Edit> edits;
   for (const Node *logical : repair.bitwise) {
@@ -138,7 +131,7 @@ const retyping::InstanceTypes &mendedTypes(const RuleContext &context) {
   return context.get<retyping::TypeRepairs>().of(context.instance());
 }
 
-bool offerTypeRepair(const RuleContext &context, Diagnostic &diagnostic, const Node &node) {
+bool offerTypeRepair(RuleContext &context, Diagnostic &diagnostic, const Node &node) {
   const retyping::InstanceTypes &types = mendedTypes(context);
   const retyping::Repair *repair = types.repairAt(node);
   if (!repair &&
@@ -152,8 +145,8 @@ bool offerTypeRepair(const RuleContext &context, Diagnostic &diagnostic, const N
   RepairEdits::Planned &planned = entry->second;
   if (isNew)
     planned = planRepair(context, node, *repair);
-  if (!planned.obstacle.empty()) {
-    diagnostic.noFix(planned.obstacle.str());
+  if (!planned.edit) {
+    diagnostic.noFix(kCallsDiffer.str());
     return true;
   }
   std::string title = planned.titles[&node];
@@ -164,6 +157,12 @@ bool offerTypeRepair(const RuleContext &context, Diagnostic &diagnostic, const N
   }
   if (!repair->doubt.empty())
     diagnostic.note(repair->doubt);
+  constexpr int64_t kFirstBitwiseOpset = 18;
+  if (!repair->bitwise.empty() && node.function().opset() < kFirstBitwiseOpset) {
+    if (offerConversion(context, diagnostic.note("the operator seems meant as bitwise"), kFirstBitwiseOpset))
+      diagnostic.finding.fix->safety = safeIf(repair->doubt.empty());
+    return true;
+  }
   diagnostic.inPhase(FixPhase::Types).fixTogether(safeIf(repair->doubt.empty()), std::move(title), planned.edit);
   return true;
 }
@@ -178,8 +177,8 @@ std::optional<Retyping> planRetyping(const RuleContext &context, const Node &nod
     return std::nullopt;
   Retyping retyping = planConversion(context, {&node, operand, fact.elem(), to});
   retyping.isExact = widensExactly(fact.elem(), to) ||
-                     retyping::convertsExactly(
-                         fact.elem(), mendedTypes(context).numbersOf(*node.operand(operand)).range, fact.constant, to);
+                     retyping::keepsValues(fact.elem(), mendedTypes(context).numbersOf(*node.operand(operand)).range,
+                                           fact.constant, to);
   return retyping;
 }
 
@@ -188,10 +187,10 @@ void offerRetypings(Diagnostic &diagnostic, std::vector<Retyping> retypings) {
     return;
   Safety safety = safeIf(llvm::all_of(retypings, [](const Retyping &retyping) { return retyping.isExact; }));
   std::string title = retypings.front().title;
-  diagnostic.fix(safety, std::move(title), [retypings = std::move(retypings)](Rewriter &rewriter) {
-    for (const Retyping &retyping : retypings)
-      retyping.edit(rewriter);
-  });
+  std::vector<Edit> edits;
+  for (Retyping &retyping : retypings)
+    edits.push_back(std::move(retyping.edit));
+  diagnostic.fix(safety, std::move(title), inSequence(std::move(edits)));
 }
 
 bool convertsExactly(const RuleContext &context, const Node &node, ArrayRef<size_t> operands, ElemType to) {
@@ -201,6 +200,10 @@ bool convertsExactly(const RuleContext &context, const Node &node, ArrayRef<size
 
 ElemType expectedElem(const RuleContext &context, const Value *value) {
   return retyping::expectedElem(context.operators, context.instance(), value, retyping::Evidence::Numbers);
+}
+
+bool isSurelyExpected(const RuleContext &context, const Value *value, ElemType elem) {
+  return retyping::expectedElem(context.operators, context.instance(), value, retyping::Evidence::Users) == elem;
 }
 
 Edit computeIn(const RuleContext &context, const Node &node, const Schema &schema, unsigned constraint, ElemType from,
@@ -238,9 +241,8 @@ bool computesExactlyIn(const RuleContext &context, const Node &node, const Schem
                        ElemType from, ElemType to) {
   // An exponent or an index only has to keep its value.
   bool isAuxiliary = schema.input(0)->constraint != constraint && schema.output(0)->constraint != constraint;
-  return isAuxiliary && isInteger(from) && isInteger(to)
-             ? widensExactly(from, to)
-             : retyping::computesExactlyIn(node, context.instance(), from, to);
+  return isAuxiliary && isInteger(from) && isInteger(to) ? widensExactly(from, to)
+                                                         : retyping::givesSameIn(node, context.instance(), from, to);
 }
 
 std::optional<Retyping> planEquivalent(const RuleContext &context, const Node &node, ElemType elem) {

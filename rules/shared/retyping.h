@@ -6,6 +6,7 @@
 
 namespace onnxlint::rules {
 
+using retyping::isOneOf;
 using retyping::operandsBoundBy;
 
 /// A way to give one operand another element type.
@@ -28,11 +29,14 @@ const Tensor *constantInEveryCall(const RuleContext &context, const Value *value
 /// The element type that a value's declaration or its users call for; Undefined if they do not say, or disagree.
 ElemType expectedElem(const RuleContext &context, const Value *value);
 
+/// Whether more than a lone number, which may itself be mistyped, calls for this type.
+bool isSurelyExpected(const RuleContext &context, const Value *value, ElemType elem);
+
 /// What the values being visited are once their type faults are mended.
 const retyping::InstanceTypes &mendedTypes(const RuleContext &context);
 /// Offers the repair of the node's region, if that changes the node or what it reads. Returns whether that settles the
 /// finding's fix, as it also does when another repair must come first.
-bool offerTypeRepair(const RuleContext &context, Diagnostic &diagnostic, const Node &node);
+bool offerTypeRepair(RuleContext &context, Diagnostic &diagnostic, const Node &node);
 
 /// Makes a node compute in another type: casts the operands of one constraint to it, and its results back to `from`
 /// unless that is Undefined.

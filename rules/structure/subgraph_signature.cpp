@@ -6,6 +6,7 @@
 namespace onnxlint::rules::subgraph_signature {
 namespace {
 
+using retyping::isFloatOrDouble;
 using Role = Declaration::Role;
 using Declarations = std::vector<const Declaration *>;
 constexpr DataType kBool{Container::Tensor, ElemType::Bool}, kInt64{Container::Tensor, ElemType::Int64};
@@ -89,8 +90,12 @@ void offerForIf(RuleContext &context, Diagnostic &diagnostic, const Node &node) 
     // A constant is the likelier to be wrong.
     if (!isKnown(wanted) && !one.constant != !other.constant)
       wanted = one.constant ? other.elem() : one.elem();
-    if (wanted == one.elem() || wanted == other.elem())
-      offerCast(context, diagnostic, wanted == one.elem() ? *second : *first, wanted);
+    if (wanted != one.elem() && wanted != other.elem())
+      return;
+    offerCast(context, diagnostic, wanted == one.elem() ? *second : *first, wanted);
+    if (!widensExactly((wanted == one.elem() ? other : one).elem(), wanted) && !isFloatOrDouble(wanted) &&
+        !isSurelyExpected(context, result, wanted))
+      diagnostic.makeGuess("the other branch may be the wrong one");
     return;
   }
 }

@@ -84,8 +84,7 @@ void check(const Graph &graph, RuleContext &context) {
   const retyping::InstanceTypes &types = mendedTypes(context);
   // What an invalid node gives is open, so the declarations after it are evidence for its repair, and no fault.
   llvm::erase_if(wrong, [&](const Declaration *entry) {
-    const retyping::Repair *repair = entry->value->producer ? types.repairAt(*entry->value->producer) : nullptr;
-    return repair && repair->hasFault && types.inheritsFault(*entry->value);
+    return types.followsInvalidNode(*entry->value) && types.inheritsFault(*entry->value);
   });
   bool isHalfDone =
       llvm::any_of(wrong, [&](const Declaration *entry) { return types.isLeftByHalfConversion(*entry->value); });

@@ -16,7 +16,8 @@ bool decidesResult(const Schema &schema, const Schema::Parameter &parameter) {
 bool mayBeMask(const Fault &fault, const RuleContext &context) {
   const Node &node = *fault.node;
   const Fact &data = context.operandFact(node, 0), &index = context.operandFact(node, 1);
-  if (!node.is("Gather") || fault.operand != 1 || (index.elem() != ElemType::Bool && index.elem() != ElemType::UInt8))
+  if (!isOneOf(node, "Gather GatherElements GatherND ScatterElements ScatterND") || fault.operand != 1 ||
+      (index.elem() != ElemType::Bool && index.elem() != ElemType::UInt8))
     return false;
   int64_t axis = node.intAttribute("axis", 0), rank = std::ssize(data.shape);
   if (!data.ranked || !index.ranked || axis < -rank || axis >= rank)
@@ -44,8 +45,8 @@ bool offerForAuxiliary(const Fault &fault, RuleContext &context, Diagnostic &dia
   if (!planRetyping(context, node, *fault.operand, to))
     return false;
   bool isMask = mayBeMask(fault, context);
-  if (const Fact &index = context.operandFact(node, 1);
-      isMask && index.elem() == ElemType::Bool && index.rank() == 1 && node.function().opset() >= 9) {
+  if (const Fact &index = context.operandFact(node, 1); isMask && node.is("Gather") && index.elem() == ElemType::Bool &&
+                                                        index.rank() == 1 && node.function().opset() >= 9) {
     offerCompress(diagnostic, node);
     return true;
   }
@@ -118,7 +119,12 @@ void check(const Fault &fault, RuleContext &context) {
   diagnostic.help(later ? str("{0} accepts {1} from opset {2}; export with opset_version={2} or later", *node.op, type,
                               later->since)
                         : str("no opset accepts it ({0}); cast the operand in the source model", allowed));
-  if (offerTypeRepair(context, diagnostic, node))
+  // The repair of the node's data does nothing for its index or condition.
+  const retyping::InstanceTypes &types = mendedTypes(context);
+  const Use &operand = node.operands[*fault.operand];
+  bool isConcerned = types.isConverted(operand) || types.inheritsFault(*operand.value) ||
+                     types.waitsForRepair(*operand.value) || retyping::operationOf(node) == retyping::Operation::Logic;
+  if (isConcerned && offerTypeRepair(context, diagnostic, node))
     return;
   if (later && !node.op->inDefaultDomain)
     return offerImport(context, diagnostic, node.function(), schema.domain, later->since);

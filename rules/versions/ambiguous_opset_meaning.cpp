@@ -37,9 +37,8 @@ void check(RuleContext &context) {
 void markGuesses(ArrayRef<Diagnostic *> fixable, RuleContext &context) {
   const Node *node = context.get<opset::EditedImport>().nodeInDoubt();
   for (Diagnostic *diagnostic : node ? fixable : ArrayRef<Diagnostic *>())
-    if (diagnostic->phase >= FixPhase::Opset && diagnostic->finding.fix->safety == Safety::Safe)
-      diagnostic->note(str("the fix is a guess while it is unclear which opset {0} was written for", describe(*node)))
-          .finding.fix->safety = Safety::Unsafe;
+    if (diagnostic->phase >= FixPhase::Opset)
+      diagnostic->makeGuess(str("it is unclear which opset {0} was written for", describe(*node)));
 }
 
 } // namespace

@@ -89,6 +89,8 @@ Rule rule() {
   return {
       .name = "unknown-operator",
       .fixes = Fixes::Sometimes,
+      // Before the evidence of an edited opset is mended, since the node may be one whose meaning depends on it.
+      .phase = FixPhase::Imports,
       .summary = "An operator is in no schema, is no local function, and was not declared as custom.",
       .doc = R"md(
 In a standard domain this breaks the specification. In any other it is legal, but ONNX Runtime will not load it without

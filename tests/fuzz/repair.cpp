@@ -21,9 +21,6 @@ void fail(const llvm::Twine &message) { llvm::report_fatal_error(message); }
 bool repair(Model &model, const Settings &settings, const LintOptions &options, Safety safety, FixResult &result) {
   AnalysisManager analyses(model, settings);
   std::string problem = toString(fixUntilStable(model, analyses, options, safety, result));
-  // A safe fix is refused if a declaration contradicts it.
-  if (StringRef(problem).contains("is declared as"))
-    return false;
   // A guess may turn out wrong, and the loop then refuses it.
   if (!problem.empty() && (safety == Safety::Safe || !(StringRef(problem).contains("would bring in a fault") ||
                                                        StringRef(problem).contains("do not settle"))))

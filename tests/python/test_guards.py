@@ -60,10 +60,48 @@ def test_a_fault_that_a_fix_uncovers_does_not_stop_it(tmp_path):
     assert [finding["rule"] for finding in result["findings"]] == ["shape-mismatch"]
 
 
-def test_a_declaration_that_contradicts_a_repair_is_kept(tmp_path):
-    graph = """g (float[1, 1, 5] x, float[1, 1, 2] w) => (float[1, 1, 3] y) { y = Conv <kernel_shape = [3]> (x, w) }"""
-    source = save(parse(graph), tmp_path / "in.onnx")
-    assert "is declared as [1, 1, 3]" in report("--fix", "-o", tmp_path / "out.onnx", source)["failure"]
-    guessed = report("--fix", "--unsafe-fixes", "-o", tmp_path / "out.onnx", source)
-    assert [finding["rule"] for finding in guessed["findings"]] == ["stale-shape"]
-    assert onnx.load(guessed["output"]).graph.output == onnx.load(source).graph.output
+def test_a_kernel_that_was_missing_all_along_does_not_stop_a_conversion(tmp_path):
+    source = save(parse("g (double[2] x) => (double[2] y) { y = Tan (x) }", 22), tmp_path / "in.onnx")
+    result = report("--fix", "--target=onnxruntime@1.18", source)
+    assert [finding["rule"] for finding in result["findings"]] == ["missing-kernel"]
+    assert result["output"]
+
+
+@pytest.mark.parametrize("width", ["3", '"w - 2"'])
+def test_a_remedy_that_a_declaration_contradicts_is_not_applied(width, tmp_path):
+    graph = f"""g (float[1, 1, {5 if width == "3" else "w"}] x, float[1, 1, 2] k) => (float[1, 1, {width}] y) {{
+      t = Conv <kernel_shape = [3]> (x, k)  y = Relu (t) }}"""
+    result = report("--fix", "--unsafe-fixes", "--ignore=stale-shape", save(parse(graph), tmp_path / "in.onnx"))
+    assert not result["applied"]
+    assert 'contradict the declared shape of "y"' in result["findings"][0]["why_no_fix"]
+
+
+def test_a_safe_fix_declares_nothing_that_an_open_fault_decides(tmp_path):
+    graph = "g (float[3] x, bool[3] mask) => (float[n] y, int64[1] size) { y = Gather (x, mask)  size = Shape (y) }"
+    path = save(parse(graph), tmp_path / "model.onnx")
+    assert not report("--fix", path)["applied"]
+    report("--fix", "--unsafe-fixes", path)
+    feed = {"x": np.float32([1, 2, 3]), "mask": np.array([True, False, True])}
+    assert outputs(load(str(path), optimised=True), feed)[1].tolist() == [2]
+
+
+FUNCTION = '<domain: "local", opset_import: ["" : 17]> F (a, b) => (c) {{ c = {} (a, b) }}'
+
+
+@pytest.mark.parametrize(
+    "graph",
+    [
+        "g (int64[2] x, int64[2] n) => (int64[2] y) { d = local.F (x, n)  y = Ceil (d) }" + FUNCTION.format("Div"),
+        "g (int16[2] x, float[2] w) => (float[2] y) { d = local.F (x, x)  y = Mul (d, w) }" + FUNCTION.format("Div"),
+        "g (uint8[2] x) => (int64[2] y) <float k = {0.7}> { m = local.F (x, k)  y = Cast <to = 7> (m) }"
+        + FUNCTION.format("Mul"),
+        "g (float[2] x) => (float[2] y) <int64 k = {2}> { c = Cast (x)  m = Mul (c, k)  y = Cast <to = 1> (m) }",
+        "g (uint8[a, b] x) => (bool y) <float k = {16777216}> { s = Size (x)  y = Greater (s, k) }",
+        "g (float[3] x, bool[3] mask) => (float[3] y) { y = GatherElements (x, mask) }",
+    ],
+    ids=["Ceil of a call", "a call's quotient", "a call's rounding", "a lone number", "a count", "a mask"],
+)
+def test_a_repair_with_two_readings_is_a_guess(graph, tmp_path):
+    path = save(parse(graph, imports=', "local" : 1'), tmp_path / "model.onnx")
+    errors = [finding for finding in report(path)["findings"] if finding["severity"] == "error"]
+    assert [finding["fix"]["safety"] for finding in errors] == ["unsafe"]

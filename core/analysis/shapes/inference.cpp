@@ -227,6 +227,20 @@ ShapeFunction Inference::shapeFunctionOf(const Node &node) {
 }
 
 void Inference::inferOperator(const Node &node, const Resolution &resolution, ArrayRef<Attribute> attributes) {
+  constexpr int kMostRemedies = 4;
+  for (int tried = 0;; ++tried) {
+    size_t faultsBefore = instance().faults.size();
+    inferOnce(node, resolution, attributes);
+    if (!result_.assumptions_.triesRemedies || tried == kMostRemedies || instance().faults.size() == faultsBefore)
+      return;
+    const Fault &fault = instance().faults.back();
+    if (fault.node != &node || !fault.remedy.changesAttribute())
+      return;
+    attributes = arena().copy(fault.remedy.appliedTo(attributes, fault.attribute, arena()));
+  }
+}
+
+void Inference::inferOnce(const Node &node, const Resolution &resolution, ArrayRef<Attribute> attributes) {
   const Schema *schema = checkForm(*this, node, attributes, *resolution.schema);
   OpContext context(*this, node, schema ? *schema : *resolution.schema, attributes);
   bool typesConform = bindTypes(context, schema != nullptr);

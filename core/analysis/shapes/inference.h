@@ -72,6 +72,7 @@ private:
                                      std::optional<ArrayRef<Attribute>> arguments);
   void inferNode(const Node &node);
   void inferOperator(const Node &node, const Resolution &resolution, ArrayRef<Attribute> attributes);
+  void inferOnce(const Node &node, const Resolution &resolution, ArrayRef<Attribute> attributes);
   void inferCall(const Node &node, const Function &callee, ArrayRef<Attribute> attributes);
   void inferOpaque(const Node &node);
   std::optional<ArrayRef<Attribute>> resolveAttributes(const Node &node);

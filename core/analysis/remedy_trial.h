@@ -1,0 +1,21 @@
+#pragma once
+
+#include "core/analysis/shape_analysis.h"
+
+namespace onnxlint {
+
+/// Holds the remedies that set or remove an attribute against the model's declarations. If Conv's `kernel_shape` is
+/// dropped in favour of its weight and the declared result then stops fitting, the weight may be what is wrong.
+class RemedyTrial {
+public:
+  static constexpr StringRef kName = "remedy-trial";
+  explicit RemedyTrial(AnalysisManager &analyses);
+
+  /// A declaration after the node that the remedies would make false; null if there is none.
+  const Declaration *contradiction(const Node &node) const { return contradictions_.lookup(&node); }
+
+private:
+  DenseMap<const Node *, const Declaration *> contradictions_;
+};
+
+} // namespace onnxlint
