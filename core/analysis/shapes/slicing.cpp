@@ -148,6 +148,9 @@ SlicedAxis sliceAxis(Dim size, Dim start, Dim end, int64_t step) {
     first = min(atLeast(first, 0), size - 1);
     return {first, max(ceilDiv(first - atLeast(stop, -1), stride), 0)};
   }
+  // The last n, in the form that shows a table to be a mere bound on n.
+  if (start.isSymbolic() && start.range().high < 0 && stop == size)
+    return {atLeast(first, 0), ceilDiv(min(-start, size), stride)};
   first = atLeast(first, 0);
   stop = stop == size ? size.asSize() : min(stop, size).asSize(stop.isNonNegative());
   return {first, ceilDiv(first == 0 ? atLeast(stop, 0) : max(stop - first, 0), stride)};
@@ -186,7 +189,8 @@ void inferSlice(OpContext &op) {
     Dim end = attributeOrigin ? (*ends)[entry].withOrigin(attributeOrigin + entry) : (*ends)[entry];
     auto [first, count] = sliceAxis(result[axis], (*starts)[entry], end, step.offset());
     if (count != result[axis])
-      result[axis] = count.withOrigin(count.isConstant() && end.range().low > 0 ? end.origin() : 0);
+      result[axis] =
+          count.withOrigin(end.isConstant() && end.offset() > 0 && end.offset() < INT32_MAX ? end.origin() : 0);
     firsts[axis] = first;
     strides[axis] = std::clamp<int64_t>(step.offset(), -INT32_MAX, INT32_MAX);
   }
