@@ -12,6 +12,14 @@ ShapeAnalysis::ShapeAnalysis(AnalysisManager &analyses, bool tieAxesByName) {
   Inference(*this, analyses).run(bindInputs(analyses.model().graph(), analyses.settings(), tieAxesByName));
 }
 
+ShapeAnalysis::ShapeAnalysis(AnalysisManager &analyses, const ShapeAnalysis &plain, ShapeGuide &guide)
+    : dims_(plain.dims_), origins_(plain.origins_), axesByName_(plain.axesByName_), inputAxes_(plain.inputAxes_) {
+  std::vector<Fact> inputs;
+  for (const Declaration *input : analyses.model().graph().inputs)
+    inputs.push_back(plain.main()[input->value]);
+  Inference(*this, analyses, &guide).run(inputs);
+}
+
 std::vector<Fact> ShapeAnalysis::bindInputs(const Graph &graph, const Settings &settings, bool tieAxesByName) {
   auto sizeOf = [&](const Value &input, const Axis &axis, size_t index) {
     if (axis.isStatic())
@@ -24,7 +32,7 @@ std::vector<Fact> ShapeAnalysis::bindInputs(const Graph &graph, const Settings &
     StringRef name = axis.name == "?" ? "" : axis.name;
     if (Dim known = tieAxesByName ? meaningOf(name) : Dim(); known.known())
       return known;
-    Dim symbol = dims_.newSymbol(Atom::Kind::InputAxis, name, &input, index);
+    Dim symbol = dims_->newSymbol(Atom::Kind::InputAxis, name, &input, index);
     inputAxes_.push_back(symbol.asSymbol());
     axesByName_.try_emplace(name, symbol);
     return symbol;

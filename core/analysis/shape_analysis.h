@@ -5,12 +5,26 @@
 
 namespace onnxlint {
 
+class OpContext;
+
+/// Steers an analysis through the main graph, to learn what the shapes would be if some constants were different.
+class ShapeGuide {
+public:
+  virtual ~ShapeGuide() = default;
+  /// Must call `shapeFunction` once. It may assume other operands before that, and adjust the results after.
+  virtual void infer(OpContext &op, void (*shapeFunction)(OpContext &)) = 0;
+  /// Sees each requirement that does not hold trivially.
+  virtual void require(const Requirement &requirement, const Verdict &verdict) = 0;
+};
+
 /// Types, symbolic shapes and small values for the whole model, derived from its inputs and constants. It carries on
 /// past faults and unknown operators, and trusts no declared shape but an input's.
 class ShapeAnalysis {
 public:
   static constexpr StringRef kName = "shapes";
   explicit ShapeAnalysis(AnalysisManager &analyses) : ShapeAnalysis(analyses, true) {}
+  /// Analyses the model again under a guide. The sizes are comparable with those of `plain`.
+  ShapeAnalysis(AnalysisManager &analyses, const ShapeAnalysis &plain, ShapeGuide &guide);
 
   const Instance &main() const { return instances_.front(); }
   const std::deque<Instance> &instances() const { return instances_; }
@@ -41,7 +55,7 @@ private:
   std::vector<Fact> bindInputs(const Graph &graph, const Settings &settings, bool tieAxesByName);
 
   Arena arena_;
-  DimContext dims_;
+  std::shared_ptr<DimContext> dims_ = std::make_shared<DimContext>();
   Origins origins_;
   std::deque<Instance> instances_;
   DenseMap<const Function *, SmallVector<const Instance *, 1>> instancesByFunction_;

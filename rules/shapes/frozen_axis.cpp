@@ -1,80 +1,83 @@
 #include "core/lint/rule.h"
+#include "passes/traced_sizes/frozen_sizes.h"
 #include "rules/shared/axes.h"
-#include "rules/shared/thaw.h"
+#include "rules/shared/opsets.h"
 
 namespace onnxlint::rules::frozen_axis {
 namespace {
 
-class Reporter {
-public:
-  explicit Reporter(RuleContext &context) : context_(context) {}
+using traced::Sign;
 
-  void report(Dim subject, std::optional<int64_t> size, const Node &failing, const std::optional<Culprit> &culprit) {
-    const void *source = !culprit        ? nullptr
-                         : culprit->node ? static_cast<const void *>(culprit->node)
-                                         : culprit->tensor;
-    // A tensor is rebuilt as a whole, whichever of its axes is to blame.
-    std::pair key(source, culprit && culprit->node ? culprit->index : 0);
-    bool isFirstOfAxis = axes_.insert(subject.sum()).second;
-    bool isRebuildable = culprit && dependsOnInputsAlone(culprit->replacement) && failing.function().isMain &&
+/// Where the constant side of a failing requirement came from.
+Origin originOf(const RuleContext &context, const Sign &sign) {
+  return context.shapes.originOf(sign.pin      ? constantAndOther(sign.pin->requirement).first
+                                 : sign.output ? context.fact(sign.output).shape[sign.axis]
+                                               : Dim());
+}
 
-                         (culprit->node ? culprit->node->graph : culprit->tensor->graph)->function->isMain;
-    if (!isFirstOfAxis && (!isRebuildable || culprits_.contains(key)))
-      return;
-    Anchor anchor = !culprit           ? Anchor(failing)
-                    : culprit->tensor  ? Anchor(*culprit->tensor)
-                    : culprit->operand ? Anchor(culprit->node->operands[*culprit->operand])
-                                       : Anchor(*culprit->node, "ends");
-    Diagnostic &diagnostic =
-        context_.report(anchor,
-                        size ? "{0} is declared dynamic, but the model works only when it is {1}"
-                             : "{0} is declared dynamic, but no size was found at which the model works",
-                        subject, size.value_or(0));
-    if (!culprit)
-      return;
-    culprits_.insert(key);
-    diagnostic.label(str(culprit->tensor ? "axis {0} of this constant is {1}" : "entry {0} is the constant {1}",
-                         culprit->index, culprit->number));
-    if (culprit->node != &failing)
-      diagnostic.note(str("at other sizes it fails in {0}", describe(failing)));
-    if (isRebuildable)
-      offerThaw(context_, diagnostic, *culprit);
-    // Every later layer's weights pin the same axis for the same reason.
-    if (!isFirstOfAxis && !diagnostic.hasFix())
-      context_.withdrawLast();
+/// The constant to point at, which may be far from the node that shows the sign, and a label for it.
+std::pair<Anchor, std::string> culpritOf(const RuleContext &context, const Sign &sign) {
+  const auto &frozen = context.get<traced::FrozenSizes>();
+  Origin origin = originOf(context, sign);
+  const traced::Reading *reading = frozen.firstReading(sign.size);
+  if (origin.kind == Origin::Kind::SliceEnd)
+    return {Anchor(*origin.value->producer, "ends"), ""};
+  if (origin.kind == Origin::Kind::ConstantAxis && origin.value && !frozen.frees(sign.size))
+    return {*origin.value, str("axis {0} of this constant is static", origin.index)};
+  if (!reading)
+    return {*sign.node, ""};
+  if (reading->tensor)
+    return {*reading->use->value,
+            str("axis {0} of this constant is {1}, for {2}", reading->index, reading->frozen, reading->meant)};
+  return {*reading->use, str("entry {0} is {1}, for {2}", reading->index, reading->frozen, reading->meant)};
+}
+
+void offerFix(RuleContext &context, Diagnostic &diagnostic, const Sign &sign) {
+  const auto &frozen = context.get<traced::FrozenSizes>();
+  const traced::Doubt *doubt = frozen.doubtAbout(sign.size);
+  bool isInAttribute = originOf(context, sign).kind == Origin::Kind::SliceEnd ||
+                       (doubt && doubt->node->is("Slice") && doubt->node->attribute("ends"));
+  if (frozen.frees(sign.size)) {
+    diagnostic.fixModel(Safety::Unsafe, frozen.describeRewrite(),
+                        [&frozen](Rewriter &rewriter) { frozen.free(rewriter); });
+  } else if (isInAttribute && context.model.main().opset() < 10) {
+    // An attribute cannot be computed, and Slice takes operands from opset 10.
+    if (offerConversion(context, diagnostic, 10))
+      diagnostic.finding.fix->safety = Safety::Unsafe;
+  } else if (doubt) {
+    diagnostic.noFix(doubt->text());
   }
+}
 
-private:
-  RuleContext &context_;
-  DenseSet<const Sum *> axes_;
-  DenseSet<std::pair<const void *, size_t>> culprits_;
-};
+void report(RuleContext &context, const Sign &sign) {
+  auto [anchor, label] = culpritOf(context, sign);
+  const char *message = sign.kind == Sign::Kind::Reshape ? "{0} is declared dynamic, but a Reshape takes it to be {1}"
+                        : sign.number ? "{0} is declared dynamic, but the model works only when it is {1}"
+                                      : "{0} is declared dynamic, but no size was found at which the model works";
+  Diagnostic &diagnostic = context.report(anchor, message, sign.size, sign.number.value_or(0)).label(label);
+  if (anchor.node != sign.node)
+    diagnostic.note(str("at other sizes it goes wrong in {0}", describe(*sign.node)));
+  offerFix(context, diagnostic, sign);
+}
 
 void check(RuleContext &context) {
-  auto pins = pinsOf(context.shapes);
-  DenseSet<const Sum *> heldByInputs;
-  for (auto [instance, pin] : pins)
-    if (staticInputBehind(context.shapes, *pin))
-      heldByInputs.insert(pin->verdict.subject.sum());
-  Reporter reporter(context);
-  Blame blame(context.shapes);
-  for (auto [instance, pin] : pins) {
-    bool comparesAxes = !constantAndOther(pin->requirement).first.known();
-    if (!heldByInputs.contains(pin->verdict.subject.sum()) &&
-        (!comparesAxes || context.get<AxisNameLies>().lies.empty()))
-      reporter.report(pin->verdict.subject, pin->verdict.size, *pin->node, blame.forPin(*instance, *pin));
+  std::vector<Sign> signs = traced::findSigns(context.shapes);
+  // Other rules report a static input, and axis names that lie.
+  DenseSet<const Sum *> settled;
+  for (const Sign &sign : signs)
+    if (sign.pin && staticInputBehind(context.shapes, *sign.pin))
+      settled.insert(sign.size.sum());
+  DenseSet<const Atom *> failingAxes;
+  for (const Sign &sign : signs) {
+    SmallVector<const Atom *, 4> axes = symbolsOf(sign.size);
+    // After a failure, outputs and later Reshapes only inherit its sizes.
+    bool isInherited = !sign.pin && llvm::any_of(axes, [&](const Atom *axis) { return failingAxes.contains(axis); });
+    failingAxes.insert(axes.begin(), axes.end());
+    bool isLie =
+        sign.pin && !constantAndOther(sign.pin->requirement).first.known() && !context.get<AxisNameLies>().lies.empty();
+    if (!isInherited && !isLie && settled.insert(sign.size.sum()).second)
+      report(context, sign);
   }
-  // After a pin, the outputs only inherit its sizes.
-  if (!pins.empty())
-    return;
-  for (const Declaration *output : context.model.graph().outputs)
-    for (auto [axis, size] : llvm::enumerate(context.fact(output->value).shape)) {
-      if (!output->value->producer || !isFrozenOutputAxis(context, *output, axis))
-        continue;
-      Dim declared = context.shapes.meaningOf((*output->shape())[axis].name);
-      reporter.report(declared, size.offset(), *output->value->producer,
-                      blame.forSize(context.instance(), output->value, size, declared));
-    }
 }
 
 } // namespace
@@ -90,9 +93,20 @@ Rule rule() {
 Tracing turns any size that passes through Python into a constant. The model then passes the checker, loads, and fails
 at every size but the example's. The finding points at the constant, which may be far from the node that fails.
 
-The unsafe fix computes the size from the real axis: in the target of a Reshape, Expand, Resize, Tile or
-ConstantOfShape, the end of a Slice or Range, and a traced position range, causal mask or repeated value.
-Check the result with `--verify`.
+The unsafe fix works out the traced example, and computes every constant that came from an axis, all at once:
+
+| Constant | Is computed if |
+|---|---|
+| The target of a Reshape | one regrouping of the input's axes is simpler than all others |
+| The target of an Expand, Resize, Tile or ConstantOfShape; a bound of a Range or of a slice of a table | the result meets a dynamic size, or restores one |
+| A position on the axis | it is the length, the last index or the middle |
+| A repeated value, a range, a grid, a triangular mask, an identity matrix | it meets a dynamic size, and its elements show which end stays |
+| A divisor | it is the length of what was summed or counted |
+
+An axis is freed as a whole or not at all. The finding stays, with the reason, if a weight has the traced size, if a
+constant has several readings, or if one that cannot be read resembles the traced size. Subgraphs and functions are not
+rewritten. A constant that shows nothing of its origin, such as a padding, is not seen: compare the result with the
+source model at another size.
 )md",
       .help = "use x.shape[i] in place of int(), len() or a literal, or export with dynamo=True; if one size is all "
               "you need, make it static with --dim",

@@ -1,4 +1,5 @@
 #include "core/lint/rule.h"
+#include "passes/traced_sizes/frozen_sizes.h"
 
 #include <cmath>
 
@@ -6,30 +7,27 @@ namespace onnxlint::rules::frozen_divisor {
 namespace {
 
 void check(const Node &node, RuleContext &context) {
-  const Value *total = node.operand(0);
-  const Node *sum = total ? total->producer : nullptr;
-  if (!sum || !sum->is("ReduceSum") || !node.is("Div"))
+  const Node *sum = node.is("Div") && node.operand(0) ? node.operand(0)->producer : nullptr;
+  Shape summed = sum ? traced::summedSizes(*sum, context.instance()) : Shape();
+  Dim count = product(summed);
+  if (!count.isSymbolic() || !dependsOnInputsAlone(count) || !isFloat(context.operandFact(node, 0).elem()))
     return;
   std::optional<double> divisor = context.operandFact(node, 1).scalar();
-  std::optional<SmallVector<int64_t>> axes = sum->attribute("axes")
-                                                 ? SmallVector<int64_t>(sum->attribute("axes")->ints())
-                                                 : context.operandFact(*sum, 1).ints();
-  const Fact &data = context.operandFact(*sum, 0);
-  if (!divisor || *divisor < 2 || std::floor(*divisor) != *divisor || !axes || axes->size() != 1 ||
-      !isFloat(data.elem()))
+  if (!divisor || *divisor < 2 || std::floor(*divisor) != *divisor)
     return;
-  auto axis = static_cast<size_t>(axes->front()) + (axes->front() < 0 ? data.rank() : 0);
-  if (axis >= data.rank() || !data.shape[axis].isSymbolic() || !dependsOnInputsAlone(data.shape[axis]))
+  // A running sum, or a sum over several axes, is often scaled on purpose: only the traced length gives it away.
+  bool isMean = sum->is("ReduceSum") && summed.size() == 1;
+  const auto &frozen = context.get<traced::FrozenSizes>();
+  bool isTracedLength = frozen.readingOf(node.operands[1]) != nullptr;
+  if (!isMean && !isTracedLength)
     return;
-  context
-      .report(node.operands[1], "a sum over the dynamic axis {0} is divided by the constant {1}", data.shape[axis],
-              number(*divisor))
-      .fix(Safety::Unsafe, "divide by the size of the axis",
-           [&node, summed = sum->operand(0), axis, elem = data.elem()](Rewriter &rewriter) {
-             wrapOperand(rewriter, node, 1, [&](Builder &builder, const Value *) {
-               return builder.cast(builder.squeeze(builder.axisSize(summed, static_cast<int64_t>(axis)), 0), elem);
-             });
-           });
+  Diagnostic &diagnostic = context.report(
+      node.operands[1], "a sum over the dynamic axis {0} is divided by the constant {1}", count, number(*divisor));
+  if (isTracedLength && frozen.frees(count))
+    diagnostic.fixModel(Safety::Unsafe, frozen.describeRewrite(),
+                        [&frozen](Rewriter &rewriter) { frozen.free(rewriter); });
+  else if (const traced::Doubt *doubt = frozen.doubtAbout(count))
+    diagnostic.noFix(doubt->text());
 }
 
 } // namespace
@@ -38,14 +36,16 @@ Rule rule() {
   return {
       .name = "frozen-divisor",
       .severity = Severity::Warning,
-      .fixes = Fixes::Always,
+      .fixes = Fixes::Sometimes,
       .phase = FixPhase::Shapes,
       .summary = "A mean over a dynamic axis divides by a constant.",
       .doc = R"md(
 `x.sum(1) / len(x[0])` is traced with the example's length. The model runs at every size, and is wrong at all but one.
-The fix is unsafe, since the constant may be a deliberate scale.
+A running sum is reported if the file shows that its divisor was the traced length. The fix is that of `frozen-axis`,
+which frees the whole axis. It is unsafe, since the constant may be a deliberate scale.
 )md",
       .help = "use x.mean(dim), or divide by x.shape[dim]",
+      .whyNoFix = "the constant is not the traced length, or the node is in a subgraph or function",
       .operators = "Div",
       .onNode = check,
   };

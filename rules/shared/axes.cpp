@@ -1,26 +1,9 @@
 #include "rules/shared/axes.h"
 
 #include "core/analysis/declared_type.h"
+#include "passes/traced_sizes/signs.h"
 
 namespace onnxlint::rules {
-namespace {
-
-const Value *materializeAtom(Builder &builder, const Atom &atom) {
-  if (atom.isSymbol())
-    return builder.axisSize(atom.source, atom.axis);
-  const Value *result = materialize(builder, atom.arguments.front());
-  for (Dim argument : atom.arguments.drop_front()) {
-    const Value *next = materialize(builder, argument);
-    if (atom.kind == Atom::Kind::FloorDiv)
-      result = builder.op("Div", {result, next});
-    else
-      result = builder.op(
-          "Where", {builder.op(atom.kind == Atom::Kind::Min ? "Less" : "Greater", {result, next}), result, next});
-  }
-  return result;
-}
-
-} // namespace
 
 AxisNameLies::AxisNameLies(AnalysisManager &analyses) {
   const auto &named = analyses.get<ShapeAnalysis>();
@@ -98,20 +81,7 @@ std::optional<Origin> staticInputBehind(const ShapeAnalysis &shapes, const Const
 }
 
 bool isFrozenOutputAxis(const RuleContext &context, const Declaration &output, size_t axis) {
-  const Fact &fact = context.shapes.main()[output.value];
-  std::optional<ArrayRef<Axis>> axes = output.shape();
-  if (output.role != Declaration::Role::Output || !output.graph->isMain() || !axes || axes->size() != fact.rank() ||
-      !fact.shape[axis].isConstant())
-    return false;
-  const Atom *declared = context.shapes.meaningOf((*axes)[axis].name).asSymbol();
-  Origin::Kind origin = context.shapes.originOf(fact.shape[axis]).kind;
-  return declared && (origin == Origin::Kind::Element || origin == Origin::Kind::SliceEnd) &&
-         llvm::none_of(fact.shape,
-                       [&](Dim size) {
-                         return llvm::is_contained(symbolsOf(size), declared) &&
-                                context.shapes.originOf(size).kind != Origin::Kind::Remainder;
-                       }) &&
-         context.get<SampledSizes>().differ(sizeOf(*declared), fact.shape[axis]);
+  return traced::signInOutput(context.shapes, output, axis).has_value();
 }
 
 SmallVector<Axis, 4> correctedShape(const Declaration &declaration, const Fact &fact, Arena &arena,
@@ -141,19 +111,6 @@ std::string freshAxisName(const RuleContext &context, const Value &input, size_t
   while (context.shapes.meaningOf(name).known())
     name += '_';
   return name;
-}
-
-const Value *materialize(Builder &builder, Dim size) {
-  const Value *total = size.offset() != 0 || !size.sum() ? builder.ints(size.offset()) : nullptr;
-  for (const Term &term : size.sum() ? size.sum()->terms : ArrayRef<Term>()) {
-    const Value *part = term.coefficient != 1 ? builder.ints(term.coefficient) : nullptr;
-    for (const Atom *atom : term.factors) {
-      const Value *factor = materializeAtom(builder, *atom);
-      part = part ? builder.op("Mul", {part, factor}) : factor;
-    }
-    total = total ? builder.op("Add", {total, part}) : part;
-  }
-  return total;
 }
 
 } // namespace onnxlint::rules

@@ -58,7 +58,4 @@ void setAxis(Rewriter &rewriter, const Declaration &declaration, size_t index, A
 /// A name for an input's axis that no other axis has.
 std::string freshAxisName(const RuleContext &context, const Value &input, size_t axis);
 
-/// Computes a size from the shapes of the model's inputs, as a 1-D tensor of one element. A min or max needs opset 9.
-const Value *materialize(Builder &builder, Dim size);
-
 } // namespace onnxlint::rules

@@ -46,9 +46,9 @@ DataType declaredType(const Value &value) {
 
 } // namespace
 
-Inference::Inference(ShapeAnalysis &result, AnalysisManager &analyses)
+Inference::Inference(ShapeAnalysis &result, AnalysisManager &analyses, ShapeGuide *guide)
     : result_(result), model_(analyses.model()), operators_(analyses.get<OperatorAnalysis>()),
-      order_(analyses.get<OrderAnalysis>()),
+      order_(analyses.get<OrderAnalysis>()), guide_(guide),
       effortLeft_(static_cast<int64_t>(4 * model_.nodeCount() + limits::kExpandedNodes)),
       shapeFunctions_(model_.operatorCount) {}
 
@@ -140,6 +140,8 @@ Verdict Inference::require(const Requirement &requirement, const Node &node) {
   if (isNew)
     solved.verdict = solve(requirement);
   Verdict::Kind kind = solved.verdict.kind;
+  if (guide_ && frame_.reach == Reach::Always)
+    guide_->require(requirement, solved.verdict);
   // Each pin is kept, since each may have another constant to blame.
   if (kind >= Verdict::Kind::Pinned && frame_.reach == Reach::Always &&
       (!solved.recorded || kind == Verdict::Kind::Pinned)) {
@@ -234,7 +236,10 @@ void Inference::inferOperator(const Node &node, const Resolution &resolution, Ar
     return;
   try {
     checkAttributeValues(context);
-    shapeFunctionOf(node)(context);
+    if (guide_ && node.graph->isMain())
+      guide_->infer(context, shapeFunctionOf(node));
+    else
+      shapeFunctionOf(node)(context);
   } catch (const OpContext::Failed &) {
     for (size_t index = 0; index < node.results.size(); ++index)
       context.out(index) = {.type = context.out(index).type};

@@ -12,7 +12,7 @@ using ShapeFunction = void (*)(OpContext &);
 /// The walk that fills a ShapeAnalysis.
 class Inference {
 public:
-  Inference(ShapeAnalysis &result, AnalysisManager &analyses);
+  Inference(ShapeAnalysis &result, AnalysisManager &analyses, ShapeGuide *guide = nullptr);
   void run(ArrayRef<Fact> inputs);
 
   /// How sure it is that the nodes being visited run.
@@ -35,7 +35,7 @@ public:
   Arena &arena() { return result_.arena_; }
   /// For a fact's constant, which may outlive the analysis.
   Arena &modelArena() { return model_.arena; }
-  DimContext &dims() { return result_.dims_; }
+  DimContext &dims() { return *result_.dims_; }
   Origins &origins() { return result_.origins_; }
   Fact constantFact(const Tensor &tensor, const Value *value);
   void report(Fault fault);
@@ -81,6 +81,7 @@ private:
   const Model &model_;
   const OperatorAnalysis &operators_;
   const OrderAnalysis &order_;
+  ShapeGuide *guide_;
   Frame frame_;
   int64_t effortLeft_;
   std::vector<ShapeFunction> shapeFunctions_;

@@ -32,7 +32,11 @@ public:
   // Operands.
   size_t operandCount() const { return node.operands.size(); }
   bool has(size_t index) const { return node.operand(index) && !in(index).absent; }
-  const Fact &in(size_t index) const { return instance_[node.operand(index)]; }
+  const Fact &in(size_t index) const {
+    return index < assumed_.size() ? assumed_[index] : instance_[node.operand(index)];
+  }
+  /// Stands in for the operands' facts, at this node only.
+  void assume(ArrayRef<Fact> operands) { assumed_ = operands; }
   template <class... Indices> bool ranked(Indices... indices) const { return (in(indices).ranked && ...); }
   ArrayRef<Dim> shape(size_t index) const { return in(index).shape; }
   size_t rank(size_t index) const { return in(index).rank(); }
@@ -109,6 +113,7 @@ private:
   [[noreturn]] void failShapes(Fault::Kind kind, size_t operand, const std::string &problem);
 
   Instance &instance_;
+  ArrayRef<Fact> assumed_;
   Fact omitted_;
   /// Whether the requirement that just failed compared two symbolic sizes.
   bool comparedSymbols_ = false;
