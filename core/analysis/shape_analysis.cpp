@@ -25,8 +25,17 @@ std::string positionalAxisName(const Value &input, size_t axis) { return str("{0
 ShapeAnalysis::ShapeAnalysis(AnalysisManager &analyses) : ShapeAnalysis(analyses, {}) {}
 
 ShapeAnalysis::ShapeAnalysis(AnalysisManager &analyses, Assumptions assumptions)
-    : assumptions_(assumptions), dims_(assumptions.inputs) {
+    : assumptions_(assumptions), dims_(std::make_shared<DimContext>(assumptions.inputs)) {
   Inference(*this, analyses).run(bindInputs(analyses.model().graph(), analyses.settings()));
+}
+
+ShapeAnalysis::ShapeAnalysis(AnalysisManager &analyses, const ShapeAnalysis &plain, ShapeGuide &guide)
+    : assumptions_(plain.assumptions_), dims_(plain.dims_), origins_(plain.origins_), axesByName_(plain.axesByName_),
+      inputAxes_(plain.inputAxes_) {
+  std::vector<Fact> inputs;
+  for (const Declaration *input : analyses.model().graph().inputs)
+    inputs.push_back(plain.main()[input->value]);
+  Inference(*this, analyses, &guide).run(inputs);
 }
 
 std::vector<Fact> ShapeAnalysis::bindInputs(const Graph &graph, const Settings &settings) {
@@ -41,7 +50,7 @@ std::vector<Fact> ShapeAnalysis::bindInputs(const Graph &graph, const Settings &
     StringRef name = axis.name == "?" ? "" : axis.name;
     if (Dim known = assumptions_.tiesAxesByName ? meaningOf(name) : Dim(); known.known())
       return known;
-    Dim symbol = dims_.newSymbol(Atom::Kind::InputAxis, name, &input, index);
+    Dim symbol = dims_->newSymbol(Atom::Kind::InputAxis, name, &input, index);
     inputAxes_.push_back(symbol.asSymbol());
     axesByName_.try_emplace(name, symbol);
     return symbol;

@@ -1,5 +1,6 @@
 #include "core/analysis/declared_type.h"
 #include "core/lint/rule.h"
+#include "passes/traced_sizes/signs.h"
 #include "rules/shared/axes.h"
 
 #include <llvm/ADT/MapVector.h>
@@ -76,6 +77,7 @@ void check(const Graph &graph, RuleContext &context) {
                  rewriter.setShape(*input, ArrayRef<Axis>(llvm::to_vector<4>(llvm::map_range(
                                                tensor->shape(), [](int64_t size) { return Axis{.size = size}; }))));
                });
+  bool isFrozen = !stale.empty() && graph.isMain() && !traced::findSigns(context.shapes).empty();
   for (auto [entry, severity] : stale) {
     const Node *producer = entry->value->producer;
     auto isAsStale = [&, level = severity](const Use &use) {
@@ -105,6 +107,8 @@ void check(const Graph &graph, RuleContext &context) {
     else
       diagnostic.fix(safeIf(!isDoubtful), fact.ranked ? str("declare it as {0}", listed(fact.shape)) : "drop the shape",
                      [entry = entry, fact](Rewriter &rewriter) { correct(rewriter, *entry, fact); });
+    if (isFrozen && severity == Severity::Warning)
+      diagnostic.makeGuess("the model has a frozen axis, and freeing it needs the traced sizes declared here");
   }
 }
 
