@@ -188,6 +188,7 @@ void offerRetypings(Diagnostic &diagnostic, std::vector<Retyping> retypings) {
   Safety safety = safeIf(llvm::all_of(retypings, [](const Retyping &retyping) { return retyping.isExact; }));
   std::string title = retypings.front().title;
   std::vector<Edit> edits;
+  edits.reserve(retypings.size());
   for (Retyping &retyping : retypings)
     edits.push_back(std::move(retyping.edit));
   diagnostic.fix(safety, std::move(title), inSequence(std::move(edits)));
