@@ -4,6 +4,7 @@
 #include "core/ops/schema_table.h"
 
 #include <llvm/ADT/Sequence.h>
+#include <llvm/ADT/SmallString.h>
 
 #include <bit>
 
@@ -52,11 +53,30 @@ public:
 
   /// Those that take its types too. What no opset takes is a fault of another kind, and excludes none.
   Opsets ofFormAndTypes(const Node &node) {
-    Opsets forms = ofForm(node), types = where(node, [&](const Schema &schema) { return takesTypes(schema, node); });
-    return (forms & types) != 0 ? forms & types : forms != 0 ? forms : ~Opsets{0};
+    auto [entry, isNew] = known_.try_emplace(signatureOf(node));
+    if (isNew) {
+      Opsets forms = ofForm(node), types = where(node, [&](const Schema &schema) { return takesTypes(schema, node); });
+      entry->second = (forms & types) != 0 ? forms & types : forms != 0 ? forms : ~Opsets{0};
+    }
+    return entry->second;
   }
 
 private:
+  /// All that a fit depends on. A large model has few.
+  llvm::SmallString<64> signatureOf(const Node &node) const {
+    llvm::SmallString<64> key;
+    llvm::raw_svector_ostream out(key);
+    out << node.op->id << ' ' << node.operands.size() << ' ';
+    for (const Value *value : llvm::concat<const Value *const>(node.operandValues(), node.results)) {
+      DataType type = value ? shapes_.commonFact(*value).type : DataType{};
+      out << (value ? '+' : '-') << static_cast<char>(type.container) << static_cast<char>(type.elem);
+    }
+    for (const Attribute &entry : node.attributes)
+      out << entry.name << ' ' << static_cast<char>(entry.stored) << static_cast<char>(entry.declared)
+          << entry.hasSurplusValue << (entry.count == 0) << entry.asString() << '\0';
+    return key;
+  }
+
   bool takesTypes(const Schema &schema, const Node &node) const {
     auto takes = [&](const Schema::Parameter *parameter, const Value *value) {
       DataType type = value ? shapes_.commonFact(*value).type : DataType{};
@@ -81,6 +101,7 @@ private:
 
   const ShapeAnalysis &shapes_;
   DenseMap<const Operator *, SmallVector<const Schema *>> histories_;
+  llvm::StringMap<Opsets> known_;
 };
 
 bool isStandard(const Node &node, const Resolution &resolution) {

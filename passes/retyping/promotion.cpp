@@ -286,18 +286,23 @@ private:
     const Node &node = *step.node;
     unsigned constraint = schema.input(step.operands.front())->constraint;
     SmallVector<const Value *, 1> results = resultsBoundBy(node, schema, constraint);
+    // The search is costly, and most nodes of a region need none.
+    llvm::SmallDenseMap<Evidence, ElemType> found;
     auto expected = [&](Evidence trusted) {
-      return results.empty() ? ElemType::Undefined : expectedElem(operators_, facts_, results.front(), trusted);
+      auto [entry, isNew] = found.try_emplace(trusted);
+      if (isNew && !results.empty())
+        entry->second = expectedElem(operators_, facts_, results.front(), trusted);
+      return entry->second;
     };
-    ElemType likely = expected(Evidence::Users), required = expected(Evidence::Requirements);
     NumbersByReading numbers;
     for (auto [reading, result, computation] : llvm::zip_equal(kReadings, numbers, step.computations)) {
       OperandGroup group = groupOf(step, schema, reading);
-      group.expected = likely;
-      ElemType written = group.operands.front().elem, elem = computingType(reading, group);
       bool isValid = isValidAsWritten(step, schema, reading);
+      group.expected = isValid ? ElemType::Undefined : expected(Evidence::Users);
+      ElemType written = group.operands.front().elem, elem = computingType(reading, group);
       // A Div that must give integers was a floor division in the framework too.
-      bool isAsWritten = isValid && (reading == Reading::Edited || elem == written || required == written);
+      bool isAsWritten =
+          isValid && (reading == Reading::Edited || elem == written || expected(Evidence::Requirements) == written);
       parts_[part].rereadsValidNode |= isValid && !isAsWritten;
       computation = compute(node, facts_, group, isAsWritten ? std::nullopt : std::optional(elem));
       result = computation.result;
