@@ -49,7 +49,7 @@ Linter::Linter(AnalysisManager &analyses, const LintOptions &options, bool finds
     llvm::erase_if(diagnostics,
                    [&](const Diagnostic &entry) { return llvm::is_contained(options.unselected, entry.finding.rule); });
   reviewFixes();
-  protectDeclarations();
+  doubtWhatFollowsInvalidNodes();
   for (Diagnostic &diagnostic : diagnostics)
     finish(diagnostic);
   if (options.isSuppressed)
@@ -135,29 +135,31 @@ void Linter::reviewFixes() {
 }
 
 // Inference reads a node whose types or form are wrong in the likeliest way, and carries on. Until the node is mended,
-// declaring what follows from that reading would overwrite the evidence for another.
-void Linter::protectDeclarations() {
-  std::vector<Diagnostic *> redeclaring;
+// a fix that declares or casts to what follows from that reading would overwrite the evidence for another.
+void Linter::doubtWhatFollowsInvalidNodes() {
+  std::vector<Diagnostic *> reliant;
   DenseSet<const Node *> mended;
   for (Diagnostic &diagnostic : diagnostics) {
-    if (!diagnostic.hasFix() || diagnostic.finding.fix->safety != Safety::Safe)
+    if (!diagnostic.hasFix() || diagnostic.finding.fix->safety != Safety::Safe ||
+        options_.unfixable.contains(diagnostic.finding.rule))
       continue;
-    if (diagnostic.anchor.declaration)
-      redeclaring.push_back(&diagnostic);
-    else
+    if (diagnostic.phase <= FixPhase::Types)
       mended.insert(diagnostic.anchor.node);
+    else if (diagnostic.phase >= FixPhase::Target &&
+             (diagnostic.anchor.declaration || diagnostic.phase <= FixPhase::Values))
+      reliant.push_back(&diagnostic);
   }
   std::vector<const Node *> open;
   for (const Instance &instance : context_.shapes.instances())
     for (const Fault &fault : instance.faults)
       if (fault.kind <= Fault::Kind::OperandTypesDiffer && !mended.contains(fault.node))
         open.push_back(fault.node);
-  if (redeclaring.empty() || open.empty())
+  if (reliant.empty() || open.empty())
     return;
   Downstream guessed(context_.analyses, open);
-  for (Diagnostic *diagnostic : redeclaring)
-    if (diagnostic->phase >= FixPhase::Target &&
-        (diagnostic->isModelWide || guessed.contains(diagnostic->anchor.value)))
+  for (Diagnostic *diagnostic : reliant)
+    if (const Anchor &anchor = diagnostic->anchor;
+        anchor.declaration ? diagnostic->isModelWide || guessed.contains(anchor.value) : guessed.contains(anchor.node))
       diagnostic->makeGuess("an invalid node must be mended first");
 }
 

@@ -40,7 +40,7 @@ private:
   ArrayRef<const Rule *> rulesFor(const Operator &op);
   void mergeInstances(const Function &function, size_t first);
   void reviewFixes();
-  void protectDeclarations();
+  void doubtWhatFollowsInvalidNodes();
   void finish(Diagnostic &diagnostic);
 
   const LintOptions &options_;

@@ -85,6 +85,16 @@ def test_a_safe_fix_declares_nothing_that_an_open_fault_decides(tmp_path):
     assert outputs(load(str(path), optimised=True), feed)[1].tolist() == [2]
 
 
+def test_a_safe_fix_casts_to_no_type_that_an_open_fault_decides(tmp_path):
+    graph = """g (uint8[2] x, bool[2] c, float[2] e) => (float[2] y) <bool[2] ones = {1, 1}> {
+      total = ReduceSum (x)  chosen = Where (c, ones, total)  y = Pow (chosen, e) }"""
+    path = save(parse(graph), tmp_path / "model.onnx")
+    assert not report("--fix", path)["applied"]
+    report("--fix", "--unsafe-fixes", path)
+    feed = {"x": np.uint8([200, 100]), "c": np.array([True, False]), "e": np.float32([1, 1])}
+    assert outputs(load(str(path)), feed)[0].tolist() == [1, 300]
+
+
 FUNCTION = '<domain: "local", opset_import: ["" : 17]> F (a, b) => (c) {{ c = {} (a, b) }}'
 
 
