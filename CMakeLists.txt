@@ -40,6 +40,8 @@ target_compile_options(onnxlint_warnings INTERFACE -Wall -Wextra -Wno-missing-fi
 add_subdirectory(core)
 add_subdirectory(passes)
 add_subdirectory(rules)
+add_subdirectory(targets)
+add_subdirectory(driver)
 add_subdirectory(cli)
 include(cmake/Install.cmake)
 if(ONNXLINT_TESTS)

@@ -1,13 +1,13 @@
 // Each stage alone, on a transformer-like graph of growing size. The BigO rows show how the time grows.
 
-#include "cli/diff.h"
-#include "cli/driver.h"
 #include "core/analysis/weight_scan.h"
 #include "core/io/reader.h"
 #include "core/io/writer.h"
 #include "core/ir/printer.h"
 #include "core/ir/verifier.h"
-#include "core/lint/fix_loop.h"
+#include "core/lint/fixer.h"
+#include "driver/diff.h"
+#include "driver/run.h"
 #include "passes/opset/conversion.h"
 
 #include <benchmark/benchmark.h>
@@ -30,20 +30,20 @@ std::string modelBytes(int64_t nodes) {
       EncodedModel(*llvm::cantFail(readModelText(text + str("y = Relu(x{0}) }", nodes / 10)))).bytes());
 }
 
+const driver::Catalogue &catalogue() {
+  static const driver::Catalogue kCatalogue = driver::Catalogue::builtin();
+  return kCatalogue;
+}
+
 struct Subject {
   std::string bytes;
   std::unique_ptr<Model> model = llvm::cantFail(readModelBytes(bytes));
-  Settings settings;
+  Settings settings = driver::Request(catalogue()).settings;
   AnalysisManager analyses{*model, settings};
 };
 
 const LintOptions &everyRule() {
-  static const cli::Catalogue kCatalogue = cli::Catalogue::builtin();
-  static const LintOptions kOptions = [] {
-    LintOptions options;
-    llvm::append_range(options.rules, llvm::make_pointer_range(kCatalogue.rules));
-    return options;
-  }();
+  static const LintOptions kOptions = driver::Request(catalogue()).lint;
   return kOptions;
 }
 
@@ -75,14 +75,16 @@ void convert(Subject &subject) {
 }
 
 void fix(Subject &subject) {
-  FixResult result;
-  llvm::cantFail(fixUntilStable(*subject.model, subject.analyses, everyRule(), Safety::Safe, result));
+  Fixer fixer(everyRule(), Safety::Safe);
+  PassManager manager;
+  manager.add(fixer.pass());
+  llvm::cantFail(manager.run(*subject.model, subject.analyses));
 }
 
 void diff(Subject &subject) {
   std::string before = textOf(*subject.model);
   convert(subject);
-  benchmark::DoNotOptimize(cli::unifiedDiff("model", before, textOf(*subject.model)));
+  benchmark::DoNotOptimize(driver::unifiedDiff("model", before, textOf(*subject.model)));
 }
 
 void scanWeights(benchmark::State &state) {

@@ -1,7 +1,7 @@
 onnxlint_library(cli)
-onnxlint_embed(onnxlint_cli "${PROJECT_SOURCE_DIR}/python/onnx_lint/_verify.py"
-               "${CMAKE_CURRENT_SOURCE_DIR}/reports/html_report.css" "${CMAKE_CURRENT_SOURCE_DIR}/reports/html_report.js")
-target_link_libraries(onnxlint_cli PUBLIC onnxlint_rules)
+onnxlint_embed(onnxlint_cli "${CMAKE_CURRENT_SOURCE_DIR}/reports/html_report.css"
+               "${CMAKE_CURRENT_SOURCE_DIR}/reports/html_report.js")
+target_link_libraries(onnxlint_cli PUBLIC onnxlint_driver)
 target_include_directories(onnxlint_cli SYSTEM PRIVATE "${ONNXLINT_TOML_INCLUDE}")
 target_compile_definitions(onnxlint_cli PRIVATE ONNXLINT_VERSION="${PROJECT_VERSION}")
 

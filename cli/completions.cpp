@@ -19,10 +19,11 @@ std::string choicesFor(const OptionSpec &spec, const Catalogue &catalogue) {
   if (spec.name == "output-format")
     for (const Format &format : formats())
       words.insert(format.name);
-  for (auto [name, fixed] : {std::pair("target", "onnx onnxruntime tensorrt"),
-                             {"fail-on", "error warning"},
-                             {"color", "auto always never"},
-                             {"completions", "bash zsh fish"}})
+  if (spec.name == "target")
+    for (const TargetKind &kind : catalogue.targets)
+      words.insert(kind.name);
+  for (auto [name, fixed] :
+       {std::pair("fail-on", "error warning"), {"color", "auto always never"}, {"completions", "bash zsh fish"}})
     if (spec.name == name)
       words.insert(fixed);
   return joined(words, " ");

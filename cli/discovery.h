@@ -1,6 +1,5 @@
 #pragma once
 
-#include "cli/checked_sizes.h"
 #include "cli/command_line.h"
 #include "cli/configuration.h"
 
@@ -13,7 +12,7 @@ struct Job {
   std::string destination;
   Options options;
   /// The sizes that the command line states. Unlike a configuration's, these may make an axis static.
-  StatedSizes commandLineSizes;
+  driver::StatedSizes commandLineSizes;
 };
 
 struct Discovered {

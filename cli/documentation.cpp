@@ -33,6 +33,16 @@ void listRules(raw_ostream &out, ArrayRef<Rule> rules) {
   }
 }
 
+void listTargets(raw_ostream &out, ArrayRef<TargetKind> kinds) {
+  for (const TargetKind &kind : kinds) {
+    out << str("{0,-20}{1}\n", kind.name, kind.summary);
+    if (!kind.releases.empty())
+      out << str("{0,-20}{1}: {2}\n", "",
+                 kind.make(kind.releases.back())->description().isMeasured ? "measured" : "published",
+                 joined(kind.releases, " "));
+  }
+}
+
 } // namespace
 
 std::string explainRule(const Rule &rule) {
@@ -55,6 +65,8 @@ Expected<bool> printDocumentation(raw_ostream &out, const Options &options) {
   } else if (options.listPasses) {
     for (const Pass &pass : options.catalogue->passes)
       out << str("{0,-20}{1}\n", pass.name, pass.summary);
+  } else if (options.listTargets) {
+    listTargets(out, options.catalogue->targets);
   } else if (!options.completions.empty()) {
     if (Error error = printCompletions(out, options.completions, *options.catalogue))
       return error;

@@ -1,12 +1,10 @@
 #include "cli/driver.h"
 
-#include "cli/check_file.h"
 #include "cli/destinations.h"
 #include "cli/documentation.h"
 #include "cli/progress.h"
+#include "cli/reports/report.h"
 #include "core/support/output_file.h"
-#include "passes/passes.h"
-#include "rules/registry.h"
 
 #include <llvm/Support/Parallel.h>
 #include <llvm/Support/Process.h>
@@ -30,7 +28,9 @@ std::vector<FileReport> checkAll(ArrayRef<Job> jobs, const ResolvedPaths &destin
   std::vector<FileReport> reports(jobs.size());
   ProgressBar progress(jobs.size());
   auto check = [&](size_t index) {
-    reports[index] = checkFile(jobs[index], destinations, jobs.size() == 1);
+    const Job &job = jobs[index];
+    reports[index] =
+        driver::run(job.options, {job.path, job.destination, job.commandLineSizes, &destinations, jobs.size() == 1});
     progress.advance();
   };
   // Alone, a model has the threads to itself.
@@ -142,13 +142,6 @@ Expected<int> runCommand(int argc, char **argv, const Catalogue &catalogue) {
 }
 
 } // namespace
-
-Catalogue Catalogue::builtin() { return {rules::builtin(), passes::builtin()}; }
-
-const Rule *Catalogue::findRule(StringRef name) const {
-  auto found = llvm::find_if(rules, [&](const Rule &rule) { return rule.name == name; });
-  return found == rules.end() ? nullptr : &*found;
-}
 
 StringRef version() { return ONNXLINT_VERSION; }
 

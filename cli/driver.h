@@ -1,21 +1,12 @@
 #pragma once
 
-#include "core/lint/rule.h"
-#include "core/pass/pass_manager.h"
+#include "driver/catalogue.h"
 
 namespace onnxlint::cli {
 
-/// The rules and passes of one program.
-struct Catalogue {
-  std::vector<Rule> rules;
-  std::vector<Pass> passes;
+using driver::Catalogue;
 
-  static Catalogue builtin();
-  /// Null if there is none.
-  const Rule *findRule(StringRef name) const;
-};
-
-/// The whole command. A program with rules or passes of its own adds them to the built-in catalogue.
+/// The whole command. A program with rules, passes or targets of its own adds them to the built-in catalogue.
 int run(int argc, char **argv, const Catalogue &catalogue = Catalogue::builtin());
 
 StringRef version();

@@ -20,7 +20,7 @@ struct LayerState {
 
 namespace {
 
-template <bool Options::*Member> Error setFlag(LayerState &state, StringRef value) {
+template <auto Member> Error setFlag(LayerState &state, StringRef value) {
   state.options.*Member = value != "false";
   return Error::success();
 }
@@ -30,7 +30,7 @@ template <std::string Options::*Member> Error setText(LayerState &state, StringR
   return value.empty() ? failure("the value is empty") : Error::success();
 }
 
-template <std::vector<std::string> Options::*Member> Error addText(LayerState &state, StringRef value) {
+template <auto Member> Error addText(LayerState &state, StringRef value) {
   (state.options.*Member).push_back(value.str());
   return Error::success();
 }
@@ -85,6 +85,13 @@ Error setSeverity(LayerState &state, StringRef entry) {
     if (selected == narrowest)
       state.options.lint.severities[rule] = static_cast<Severity>(*level);
   });
+}
+
+Error addTarget(LayerState &state, StringRef entry) {
+  Targets &targets = state.options.settings.targets;
+  if (state.isFirst)
+    targets.stated.clear();
+  return entry.empty() ? Error::success() : targets.add(entry, state.options.catalogue->targets);
 }
 
 Error addInput(LayerState &state, StringRef entry) {
@@ -154,9 +161,8 @@ ArrayRef<OptionSpec> optionSpecs() {
       {"diff", Flag, "", "Show what would change, and write nothing", false, setFlag<&Options::diff>},
       {"verify", Flag, "", "Run the result in ONNX Runtime before it is written", true, setFlag<&Options::verify>},
       {"opset", Single, "N", "Convert the model to this opset", false, setOpset},
-      {"target", Single, "NAME[@VERSION]", "Where it must run: onnx, onnxruntime or tensorrt", true,
-       [](LayerState &state, StringRef value) { return Target::parse(value).moveInto(state.options.settings.target); },
-       0, "How the model is used"},
+      {"target", CommaList, "NAME[@VERSION]", "Where it must run; repeat for several", true, addTarget, 0,
+       "How the model is used"},
       {"input", Repeated, "NAME[=TYPE]", "An input that is fed; repeat for the whole feed", true, addInput},
       {"dim", CommaList, "AXIS=N", "Check at this axis size; with --fix, make it static", true, addDim},
       {"custom-operator", CommaList, "NAME", "A DOMAIN or DOMAIN::OP that your runtime provides", true,
@@ -199,6 +205,7 @@ ArrayRef<OptionSpec> optionSpecs() {
        "Documentation"},
       {"list-rules", Flag, "", "List the rules", false, setFlag<&Options::listRules>},
       {"list-passes", Flag, "", "List the passes", false, setFlag<&Options::listPasses>},
+      {"list-targets", Flag, "", "List the targets and their releases", false, setFlag<&Options::listTargets>},
       {"completions", Single, "SHELL", "Print a completion script for bash, zsh or fish", false,
        setText<&Options::completions>},
       {"help", Flag, "", "Show this text", false, setFlag<&Options::help>, 'h'},
@@ -212,9 +219,7 @@ const OptionSpec *findOption(StringRef name) {
   return found == optionSpecs().end() ? nullptr : found;
 }
 
-Options::Options(const Catalogue &catalogue) : catalogue(&catalogue), format(&formats().front()) {
-  llvm::append_range(lint.rules, llvm::make_pointer_range(catalogue.rules));
-}
+Options::Options(const Catalogue &catalogue) : Request(catalogue), format(&formats().front()) {}
 
 Expected<std::vector<const Rule *>> selectRules(const Catalogue &catalogue, StringRef selector) {
   selector = selector.trim();

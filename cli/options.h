@@ -2,7 +2,7 @@
 
 #include "cli/driver.h"
 #include "cli/patterns.h"
-#include "core/lint/linter.h"
+#include "driver/run.h"
 
 namespace onnxlint::cli {
 
@@ -10,18 +10,11 @@ struct Format;
 struct Suppression;
 
 /// Everything that the command line and the configuration say, as it applies to one model.
-struct Options {
+struct Options : driver::Request {
   explicit Options(const Catalogue &catalogue);
 
-  const Catalogue *catalogue;
-  Settings settings;
-  LintOptions lint;
   std::vector<const Suppression *> suppressions;
-  bool fix = false, unsafeFixes = false, diff = false, verify = false, summary = false;
   std::string output;
-  std::vector<std::string> passes, printAfter;
-  bool printIr = false, timePasses = false;
-  Severity failOn = Severity::Error;
   const Format *format;
   std::vector<std::string> reports;
   std::optional<bool> colour;
@@ -32,7 +25,7 @@ struct Options {
 
   // Requests that check no model.
   std::string explain, completions;
-  bool listRules = false, listPasses = false, help = false, showVersion = false;
+  bool listRules = false, listPasses = false, listTargets = false, help = false, showVersion = false;
 };
 
 struct OptionSpec;

@@ -41,12 +41,13 @@ onnxlint_install_notices("${CMAKE_INSTALL_DOCDIR}/licenses" COMPONENT program)
 
 set(header_folder "${CMAKE_INSTALL_INCLUDEDIR}/onnx-lint")
 set(package_folder "${CMAKE_INSTALL_LIBDIR}/cmake/onnx-lint")
-foreach(name IN ITEMS llvm core passes rules cli)
+foreach(name IN ITEMS llvm core passes rules targets driver cli)
   set_target_properties(onnxlint_${name} PROPERTIES EXPORT_NAME ${name})
   install(TARGETS onnxlint_${name} EXPORT onnx-lint-targets ARCHIVE COMPONENT library
           INCLUDES DESTINATION "${header_folder}")
 endforeach()
-install(DIRECTORY core passes rules cli DESTINATION "${header_folder}" COMPONENT library FILES_MATCHING PATTERN "*.h")
+install(DIRECTORY core passes rules targets driver cli DESTINATION "${header_folder}" COMPONENT library
+        FILES_MATCHING PATTERN "*.h")
 install(EXPORT onnx-lint-targets NAMESPACE onnxlint:: DESTINATION "${package_folder}" COMPONENT library)
 
 # An ONNX from scripts/build_onnx.py lies in one user's cache, so the installation gets a copy.

@@ -72,15 +72,8 @@ private:
   }
 
   std::optional<Attribute> cloneAttribute(const Attribute &attribute) {
-    if (!attribute.reference.empty()) {
-      const Attribute *argument = call_.attribute(attribute.reference);
-      argument = argument ? argument : findAttribute(callee_.attributeDefaults, attribute.reference);
-      if (!argument)
-        return std::nullopt;
-      Attribute bound = *argument;
-      bound.name = attribute.name;
-      return bound;
-    }
+    if (!attribute.reference.empty())
+      return callee_.resolve(attribute, call_.attributes);
     if (attribute.graphs().empty())
       return attribute;
     auto graphs =

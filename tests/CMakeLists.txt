@@ -1,6 +1,6 @@
 find_package(GTest REQUIRED)
 
-file(GLOB sources CONFIGURE_DEPENDS core/*.cpp cli/*.cpp)
+file(GLOB sources CONFIGURE_DEPENDS core/*.cpp driver/*.cpp)
 add_executable(unit-tests ${sources})
 set_target_properties(unit-tests PROPERTIES UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 0)
 target_link_libraries(unit-tests PRIVATE onnxlint_cli onnxlint_warnings GTest::gmock GTest::gtest_main)

@@ -70,6 +70,7 @@ private:
         text("op", finding.location.op);
         text("value", finding.location.value);
       });
+      texts("targets", finding.targets);
       texts("notes", finding.notes);
       text("help", finding.help);
       if (finding.fix)

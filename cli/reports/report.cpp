@@ -67,6 +67,4 @@ std::string percentEncoded(StringRef text, function_ref<bool(char)> isReserved) 
   return result;
 }
 
-std::string validUtf8(StringRef text) { return llvm::json::isUTF8(text) ? text.str() : llvm::json::fixUTF8(text); }
-
 } // namespace onnxlint::cli

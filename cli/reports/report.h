@@ -1,34 +1,10 @@
 #pragma once
 
-#include "core/analysis/contract.h"
-#include "core/lint/rule.h"
+#include "driver/run.h"
 
 namespace onnxlint::cli {
 
-/// All that happened to one file. Its strings are raw, so each format must escape them.
-struct FileReport {
-  std::string path;
-  /// What the file has now. Errors come first.
-  std::vector<Finding> findings;
-  std::vector<Finding> applied;
-  /// What was done besides fixes, such as "converted to opset 13".
-  std::vector<std::string> actions;
-  /// The path written, if any.
-  std::string output;
-  /// Why something that was asked for was not done.
-  std::string failure;
-  /// The failure is that a path could not be read or written.
-  bool isPathFailure = false;
-  Severity failOn = Severity::Error;
-  /// Such as "ONNX Runtime 1.26", for findings that block it.
-  std::string runtime;
-  size_t nodes = 0, uncheckedNodes = 0;
-  std::optional<Contract> contract;
-  /// Already printable.
-  std::string diff, printedIr, timings;
-
-  bool fails() const { return !failure.empty() || hasSeverity(findings, failOn); }
-};
+using driver::FileReport;
 
 struct Report {
   std::vector<FileReport> files;
@@ -73,7 +49,5 @@ std::string describeFinding(const Finding &finding);
 /// Raw text made visible, and inert in XML and HTML.
 inline std::string markup(StringRef text) { return markupEscaped(printable(text)); }
 std::string percentEncoded(StringRef text, function_ref<bool(char)> isReserved);
-/// For JSON, which must be valid UTF-8.
-std::string validUtf8(StringRef text);
 
 } // namespace onnxlint::cli

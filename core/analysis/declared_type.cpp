@@ -2,6 +2,13 @@
 
 namespace onnxlint {
 
+bool fitsDeclaration(const Fact &fact, const Declaration &declaration) {
+  if (declaration.dataType().known() && fact.type.known() && fact.type != declaration.dataType())
+    return false;
+  auto agrees = [](const Axis &axis, Dim size) { return !axis.isStatic() || !size.isConstant() || size == *axis.size; };
+  return !declaration.shape() || !fact.ranked || std::ranges::equal(*declaration.shape(), fact.shape, agrees);
+}
+
 DeclarableShapes::DeclarableShapes(AnalysisManager &analyses)
     : usual_(analyses.get<ShapeAnalysis>()), withEmptyAxes_(shapesWithEmptyAxes(analyses)) {}
 

@@ -9,6 +9,9 @@ Axis axisFor(Dim size, Arena &arena);
 /// A fact as a declaration would state it. The fact's type must be known.
 Type typeFor(const Fact &fact, Arena &arena, function_ref<Axis(Dim, Arena &)> toAxis = axisFor);
 
+/// Whether a value could be the one that a declaration describes, by its type and static sizes.
+bool fitsDeclaration(const Fact &fact, const Declaration &declaration);
+
 /// Shapes as they may be written into a model. ONNX Runtime folds `Shape` from declarations, so a declared number must
 /// hold in every run. The last row of a cache has the size 1 for ShapeAnalysis, and `min(past, 1)` here.
 class DeclarableShapes {

@@ -6,6 +6,7 @@
 #include "core/analysis/symbolic/solver.h"
 #include "core/ir/model.h"
 #include "core/ops/schema.h"
+#include "core/target/oddity.h"
 
 namespace onnxlint {
 
@@ -113,6 +114,10 @@ struct Remedy {
   SmallVector<Attribute, 4> appliedTo(ArrayRef<Attribute> attributes, StringRef name, Arena &arena) const;
 };
 
+class OpContext;
+/// A target's check of a node, after its shape function. It reports faults of the kind RuntimeRestriction.
+using Restriction = void (*)(OpContext &);
+
 struct Fault {
   enum class Kind : uint8_t {
     MissingOperand,
@@ -152,8 +157,14 @@ struct Fault {
   const Schema *schema = nullptr;
   /// It holds only if axes that share a name really are equal.
   bool restsOnAxisNames = false;
-  /// Runtimes are known to let it pass, or the node may never run.
-  bool mayBeHarmless = false;
+  /// The node may never run, or fails only at some sizes.
+  bool mayNotHappen = false;
+  /// The model is refused for it even if the node never runs.
+  bool failsAtLoad = false;
+  /// Set if it is for each target to say whether this is a fault.
+  std::optional<Oddity> oddity;
+  /// For RuntimeRestriction, the check that found it.
+  Restriction restriction = nullptr;
 };
 
 /// A requirement that is true for some sizes of the inputs only.

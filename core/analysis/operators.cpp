@@ -37,13 +37,13 @@ Resolution OperatorAnalysis::lookUp(const Operator &op, std::optional<int64_t> i
     return {Standard, standard, nullptr, opset};
   if (callee)
     return {LocalFunction, nullptr, callee, opset};
-  if (const Schema *own = schemas::runtime(domain, op.name, opset, settings_.target.runtime().minor); own && !standard)
+  if (const Schema *own = settings_.targets.ownSchema(domain, op.name, opset); own && !standard)
     return {Runtime, own, nullptr, opset};
   if (settings_.declaresCustom(domain, op.name))
     return {Custom, nullptr, nullptr, opset};
   if (standard)
     return {Deprecated, standard, nullptr, opset};
-  SmallVector<const Schema *> history = schemas::standardHistory(domain, op.name);
+  ArrayRef<const Schema *> history = schemas::standardHistory(domain, op.name);
   if (history.empty())
     return {Unknown, nullptr, nullptr, opset};
   return {TooNew, history.front(), nullptr, opset};

@@ -9,7 +9,7 @@ namespace onnxlint {
 struct Resolution {
   enum class Status : uint8_t {
     Standard,
-    /// One of ONNX Runtime's own.
+    /// One of a runtime's own.
     Runtime,
     LocalFunction,
     /// The user declared it.

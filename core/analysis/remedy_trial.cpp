@@ -36,6 +36,14 @@ RemedyTrial::RemedyTrial(AnalysisManager &analyses) {
       }
     }
   });
+  bool areCertain = contradictions_.empty() && llvm::all_of(remedied.instances(), [](const Instance &instance) {
+                      return llvm::all_of(instance.faults, [](const Fault &fault) {
+                        return !fault.remedy.changesAttribute() || fault.remedy.isCertain;
+                      });
+                    });
+  for (const Fault &fault : remedied.main().faults)
+    if (fault.kind == Fault::Kind::MissingAttribute)
+      (supplied_[fault.node] = fault.remedy).isCertain &= areCertain;
 }
 
 } // namespace onnxlint

@@ -13,8 +13,12 @@ public:
 
   /// A declaration after the node that the remedies would make false; null if there is none.
   const Declaration *contradiction(const Node &node) const { return contradictions_.lookup(&node); }
+  /// For a node of the main function whose operands' shapes an earlier fault hides: the remedy for its missing
+  /// attribute, once the earlier ones are applied. This lets one round mend a whole chain.
+  Remedy supplyAfterOthers(const Node &node) const { return supplied_.lookup(&node); }
 
 private:
+  DenseMap<const Node *, Remedy> supplied_;
   DenseMap<const Node *, const Declaration *> contradictions_;
 };
 

@@ -5,8 +5,6 @@
 
 namespace onnxlint {
 
-class OpContext;
-
 /// Steers an analysis through the main graph, to learn what the shapes would be if some constants were different.
 class ShapeGuide {
 public:
@@ -38,6 +36,7 @@ public:
   ArrayRef<const Atom *> inputAxes() const { return inputAxes_; }
   /// What the sizes of the inputs must satisfy, each once.
   std::vector<Requirement> requirements() const;
+  const Origins &origins() const { return origins_; }
   Origin originOf(Dim dim) const { return origins_.of(dim); }
 
   /// Functions that call themselves, each with a call that closes the circle.
@@ -74,7 +73,7 @@ private:
 };
 
 /// The same, but every dynamic axis is a size of its own whatever it is called, as it is to a runtime. It tells a
-/// graph that cannot run from one whose axis names lie.
+/// graph that cannot run from one whose axes are misnamed.
 class UntiedShapeAnalysis : public ShapeAnalysis {
 public:
   static constexpr StringRef kName = "untied-shapes";

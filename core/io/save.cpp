@@ -1,5 +1,6 @@
 #include "core/io/save.h"
 
+#include "core/families/operator_info.h"
 #include "core/io/data_layout.h"
 #include "core/io/data_references.h"
 #include "core/io/external_data.h"
@@ -89,14 +90,14 @@ Error checkExternalData(const Model &model) {
 }
 
 void planExternalData(Rewriter &rewriter) {
-  // Shape inference must be able to read small constants while the model loads.
+  // Shape inference must be able to read small constants, and those that decide a shape, while the model loads.
   constexpr uint64_t kSmallestExternal = 1024;
   forEachTensor(rewriter.model(), [&](const TensorSite &site) {
     Payload payload = site.tensor->data();
     bool isRawLayout =
         payload.field == DataField::Raw || payload.field == DataField::Floats || payload.field == DataField::Doubles;
     if (!site.tensor->external && !site.tensor->sparse && site.tensor->payloads.size() == 1 && isRawLayout &&
-        payload.bytes.size > kSmallestExternal)
+        payload.bytes.size > kSmallestExternal && !(site.value && llvm::any_of(site.value->uses(), decidesShape)))
       setExternal(rewriter, site, {.bytes = payload.bytes, .isPlanned = true});
   });
 }

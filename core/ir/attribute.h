@@ -95,4 +95,26 @@ inline const Attribute *findAttribute(ArrayRef<Attribute> attributes, StringRef 
   return nullptr;
 }
 
+/// Whether any takes its value from the callers of a function.
+inline bool hasReferences(ArrayRef<Attribute> attributes) {
+  return llvm::any_of(attributes, [](const Attribute &attribute) { return !attribute.reference.empty(); });
+}
+
+/// Typed reading, for any class with a member `attribute(name)` that gives null for one that is absent.
+template <class Owner> class AttributeReader {
+public:
+  int64_t intAttribute(StringRef name, int64_t otherwise) const { return find(name) ? find(name)->asInt() : otherwise; }
+  StringRef stringAttribute(StringRef name, StringRef otherwise) const {
+    return find(name) ? find(name)->asString() : otherwise;
+  }
+  ArrayRef<int64_t> intsAttribute(StringRef name) const {
+    return find(name) ? find(name)->ints() : ArrayRef<int64_t>();
+  }
+
+private:
+  friend Owner;
+  AttributeReader() = default;
+  const Attribute *find(StringRef name) const { return static_cast<const Owner *>(this)->attribute(name); }
+};
+
 } // namespace onnxlint

@@ -20,11 +20,14 @@ void eraseIfUnusedConstant(Rewriter &rewriter, const Value *value) {
 
 } // namespace
 
-Builder Builder::before(Rewriter &rewriter, const Node &node) { return {rewriter, *node.graph, &node, baseName(node)}; }
+Builder Builder::before(Rewriter &rewriter, const Node &node) {
+  return {rewriter, Rewriter::graphOf(node), &node, baseName(node)};
+}
 
 Builder Builder::after(Rewriter &rewriter, const Node &node) {
+  const Graph &graph = Rewriter::graphOf(node);
   auto next = std::next(node.getIterator());
-  return {rewriter, *node.graph, next == node.graph->nodes.end() ? nullptr : &*next, baseName(node)};
+  return {rewriter, graph, next == graph.nodes.end() ? nullptr : &*next, baseName(node)};
 }
 
 Builder Builder::atStart(Rewriter &rewriter, const Graph &graph, StringRef base) {

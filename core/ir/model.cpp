@@ -28,14 +28,14 @@ SmallVector<const Value *> Node::operandValues() const {
   return llvm::to_vector(llvm::map_range(operands, [](const Use &use) { return use.value; }));
 }
 
-int64_t Node::intAttribute(StringRef attributeName, int64_t otherwise) const {
-  const Attribute *found = attribute(attributeName);
-  return found ? found->asInt() : otherwise;
-}
-
-StringRef Node::stringAttribute(StringRef attributeName, StringRef otherwise) const {
-  const Attribute *found = attribute(attributeName);
-  return found ? found->asString() : otherwise;
+std::optional<Attribute> Function::resolve(const Attribute &reference, ArrayRef<Attribute> arguments) const {
+  const Attribute *source = findAttribute(arguments, reference.reference);
+  source = source ? source : findAttribute(attributeDefaults, reference.reference);
+  if (!source)
+    return std::nullopt;
+  Attribute resolved = *source;
+  resolved.name = reference.name;
+  return resolved;
 }
 
 SmallVector<const Graph *, 2> Node::subgraphs() const {

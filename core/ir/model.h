@@ -18,6 +18,7 @@ namespace onnxlint {
 
 struct Function;
 struct Node;
+struct OperatorInfo;
 struct Value;
 
 constexpr StringRef kMlDomain = "ai.onnx.ml";
@@ -103,10 +104,14 @@ struct Operator {
   /// Dense within the model.
   uint32_t id = 0;
   bool inDefaultDomain = true;
+  /// Filled in by `infoOf`.
+  mutable const OperatorInfo *info = nullptr;
 };
 raw_ostream &operator<<(raw_ostream &out, const Operator &op);
 
-struct Node : llvm::ilist_node<Node> {
+struct Node : llvm::ilist_node<Node>, AttributeReader<Node> {
+  Node() = default;
+
   const Operator *op = nullptr;
   StringRef name;
   ArrayRef<Use> operands;
@@ -126,8 +131,6 @@ struct Node : llvm::ilist_node<Node> {
   const Value *result(size_t index = 0) const { return index < results.size() ? results[index] : nullptr; }
   SmallVector<const Value *> operandValues() const;
   const Attribute *attribute(StringRef attributeName) const { return findAttribute(attributes, attributeName); }
-  int64_t intAttribute(StringRef attributeName, int64_t otherwise) const;
-  StringRef stringAttribute(StringRef attributeName, StringRef otherwise) const;
   SmallVector<const Graph *, 2> subgraphs() const;
   const Function &function() const;
 };
@@ -175,6 +178,8 @@ struct Function {
   uint32_t valueCount = 0, nodeCount = 0;
 
   std::optional<int64_t> opset(StringRef importedDomain = "") const;
+  /// What a reference in its body comes to in a call with these attributes; nothing if the call leaves it unset.
+  std::optional<Attribute> resolve(const Attribute &reference, ArrayRef<Attribute> arguments) const;
 };
 
 struct Model {

@@ -24,24 +24,32 @@ std::pair<StringRef, uint64_t> splitSuffix(StringRef name) {
   return {name, 0};
 }
 
-/// Numbering past every suffix in use makes names unique with no table of names.
-uint64_t highestSuffix(const Model &model) {
-  uint64_t highest = 0;
-  auto see = [&](StringRef name) { highest = std::max(highest, splitSuffix(name).second); };
-  auto seeValue = [&](const Value *value) { see(value ? value->name : ""); };
+/// Visits every node, and every value at least once.
+void forEachNamed(const Model &model, function_ref<void(const Node &)> seeNode, function_ref<void(const Value &)> see) {
+  auto seeValue = [&](const Value *value) {
+    if (value)
+      see(*value);
+  };
   forEachGraph(model, [&](const Graph &graph) {
     for (const Declaration *entry :
          llvm::concat<const Declaration *const>(graph.inputs, graph.outputs, graph.annotations))
       seeValue(entry->value);
     llvm::for_each(graph.initializers, seeValue);
     for (const Node &node : graph.nodes) {
-      see(node.name);
+      seeNode(node);
       llvm::for_each(node.results, seeValue);
       for (const Use &use : node.operands)
         if (use.value && use.value->kind == Value::Kind::Undefined)
           seeValue(use.value);
     }
   });
+}
+
+/// Numbering past every suffix in use makes names unique with no table of names.
+uint64_t highestSuffix(const Model &model) {
+  uint64_t highest = 0;
+  auto see = [&](const auto &named) { highest = std::max(highest, splitSuffix(named.name).second); };
+  forEachNamed(model, see, see);
   return highest;
 }
 
@@ -69,7 +77,27 @@ StringRef Rewriter::freshName(StringRef base) {
   return arena().save(name);
 }
 
-void Rewriter::rename(const Value &value, StringRef name) { touch(value).name = arena().save(name); }
+void Rewriter::index(const Value &value) {
+  if (valuesByName_)
+    (*valuesByName_)[value.name].insert(&value);
+}
+
+SmallVector<const Value *, 2> Rewriter::valuesNamed(const Function &function, StringRef name) {
+  if (!valuesByName_) {
+    valuesByName_.emplace();
+    forEachNamed(model_, [](const Node &) {}, [&](const Value &value) { index(value); });
+  }
+  SmallVector<const Value *, 2> found;
+  llvm::copy_if(valuesByName_->lookup(name), std::back_inserter(found),
+                [&](const Value *value) { return value->name == name && value->graph->function == &function; });
+  return found;
+}
+
+void Rewriter::rename(const Value &value, StringRef name) {
+  touch(value).name = arena().save(name);
+  index(value);
+}
+
 void Rewriter::rename(const Node &node, StringRef name) { touch(node).name = arena().save(name); }
 void Rewriter::rename(const Graph &graph, StringRef name) { touch(graph).name = arena().save(name); }
 
@@ -79,6 +107,8 @@ Attribute Rewriter::stringAttribute(StringRef name, StringRef value) {
 
 const Node &Rewriter::insert(const Graph &graph, const Node *before, const Operator &op,
                              ArrayRef<const Value *> operands) {
+  if (before && &graphOf(*before) != &graph)
+    throw Stale();
   Node &node = editing::newNode(model_, graph);
   node.op = &op;
   edit(graph).nodes.insert(before ? edit(*before).getIterator() : edit(graph).nodes.end(), node);
@@ -175,17 +205,22 @@ void Rewriter::copyUnmodelledFields(const Node &from, const Node &to) { touch(to
 const Graph &Rewriter::addSubgraph(const Function &function) { return editing::addGraph(model_, function, nullptr); }
 
 const Value &Rewriter::addValue(const Graph &graph, StringRef name) {
-  return editing::newValue(model_, graph, Value::Kind::Undefined, name);
+  const Value &value = editing::newValue(model_, graph, Value::Kind::Undefined, name);
+  index(value);
+  return value;
 }
 
 const Value &Rewriter::detachResult(const Node &node, size_t index) {
+  const Graph &graph = graphOf(node);
   SmallVector<const Value *> results(node.results);
-  results[index] = &addValue(*node.graph, freshName(results[index]->name));
+  results[index] = &addValue(graph, freshName(results[index]->name));
   setResults(node, results);
   return *results[index];
 }
 
 void Rewriter::defineBy(const Value &undefined, const Value &result) {
+  if (!result.producer)
+    throw Stale();
   const Node &producer = *result.producer;
   SmallVector<const Value *> results(producer.results);
   *llvm::find(results, &result) = &undefined;

@@ -10,6 +10,9 @@ namespace onnxlint {
 /// against the old model can be dropped. Removed declarations and initializers leave their lists on commit.
 class Rewriter {
 public:
+  /// Thrown when an edit reaches for a node that has been erased. The model must then be dropped.
+  struct Stale {};
+
   explicit Rewriter(Model &model) : model_(model) {}
   Rewriter(const Rewriter &) = delete;
   Rewriter &operator=(const Rewriter &) = delete;
@@ -34,6 +37,12 @@ public:
       model_.retained.push_back(std::move(memory));
   }
 
+  /// Tells later edits the type of a value that this rewriter made, of which no analysis knows.
+  void noteType(const Value &value, ElemType elem) { notedTypes_[&value] = elem; }
+  ElemType notedType(const Value *value) const { return notedTypes_.lookup(value); }
+
+  /// The values of a function and its subgraphs that have this name, undefined ones included.
+  SmallVector<const Value *, 2> valuesNamed(const Function &function, StringRef name);
   /// A name that nothing in the model has.
   StringRef freshName(StringRef base);
   void rename(const Value &value, StringRef name);
@@ -103,8 +112,17 @@ public:
   void removeFunction(const Function &function);
   void setMetadata(ArrayRef<KeyValue> entries);
 
+  /// Throws Stale for an erased node.
+  static const Graph &graphOf(const Node &node) {
+    if (!node.graph)
+      throw Stale();
+    return *node.graph;
+  }
+
 private:
   template <class T> T &touch(const T &object) {
+    if constexpr (std::is_same_v<T, Node>)
+      graphOf(object);
     changed_ = true;
     touched_.insert(&object);
     if (journal_)
@@ -117,6 +135,7 @@ private:
     journal_->touchedVersions |= llvm::is_one_of<T, Model, Function>::value;
   }
   void dropAnnotations(const Value &value);
+  void index(const Value &value);
 
   Model &model_;
   bool changed_ = false;
@@ -126,6 +145,9 @@ private:
   DenseSet<const Function *> removedFunctions_;
   std::vector<const Value *> orphans_;
   uint64_t nextSuffix_ = 0;
+  DenseMap<const Value *, ElemType> notedTypes_;
+  /// Built on first use. A value stays listed under the names that it had.
+  std::optional<DenseMap<StringRef, llvm::SmallSetVector<const Value *, 2>>> valuesByName_;
 };
 
 } // namespace onnxlint

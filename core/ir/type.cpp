@@ -53,7 +53,7 @@ TypeSet TypeSet::parse(StringRef text) {
 SmallVector<DataType> TypeSet::members() const {
   SmallVector<DataType> types;
   for (size_t container = 0; container < kContainerCount; ++container)
-    for (uint32_t mask = masks_[container]; mask; mask &= mask - 1)
+    for (Mask mask = masks_[container]; mask; mask &= mask - 1)
       types.push_back({static_cast<Container>(container), static_cast<ElemType>(llvm::countr_zero(mask))});
   return types;
 }

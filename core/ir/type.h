@@ -3,6 +3,7 @@
 #include "core/ir/elem_type.h"
 
 #include <array>
+#include <limits>
 
 namespace onnxlint {
 
@@ -42,13 +43,20 @@ public:
   static TypeSet parse(StringRef text);
 
   void insert(DataType type) { masks_[static_cast<size_t>(type.container)] |= bit(type); }
+  TypeSet &operator|=(const TypeSet &other) {
+    for (auto [own, theirs] : llvm::zip_equal(masks_, other.masks_))
+      own |= theirs;
+    return *this;
+  }
   bool contains(DataType type) const { return (masks_[static_cast<size_t>(type.container)] & bit(type)) != 0; }
   bool contains(ElemType elem) const { return contains(DataType::tensor(elem)); }
   SmallVector<DataType> members() const;
 
 private:
-  static uint32_t bit(DataType type) { return type.known() ? uint32_t{1} << static_cast<int>(type.elem) : 0; }
-  std::array<uint32_t, kContainerCount> masks_{};
+  using Mask = uint64_t;
+  static_assert(kElemTypeCount <= std::numeric_limits<Mask>::digits, "each element type needs a bit");
+  static Mask bit(DataType type) { return type.known() ? Mask{1} << static_cast<int>(type.elem) : 0; }
+  std::array<Mask, kContainerCount> masks_{};
 };
 raw_ostream &operator<<(raw_ostream &out, const TypeSet &types);
 

@@ -30,7 +30,15 @@ Neighbourhood neighbourhoodOf(const Anchor &anchor, const Instance &facts, UseCo
       result.sources.push_back(link(*use.value, use.value->producer,
                                     use.value->producer ? "" : kSources[static_cast<size_t>(use.value->kind)]));
   result.hiddenSources = centre ? centre->operands.size() - std::min(centre->operands.size(), kShownLinks) : 0;
-  for (const Value *value : centre ? centre->results : ArrayRef(anchor.value)) {
+  // A node with thousands of results may have a finding for each.
+  ArrayRef<const Value *> results = centre ? centre->results : ArrayRef(anchor.value);
+  if (results.size() > kShownLinks) {
+    result.hiddenUsers = results.size();
+    results =
+        anchor.value && anchor.value->producer == centre ? ArrayRef(anchor.value) : results.take_front(kShownLinks);
+    result.hiddenUsers -= results.size();
+  }
+  for (const Value *value : results) {
     if (!value)
       continue;
     if (value->isOutput())

@@ -51,7 +51,9 @@ struct Finding {
   std::optional<Fix> fix;
   /// Why there is no fix.
   std::string whyNoFix;
-  /// The model will not load or run in ONNX Runtime, although that was not the stated target.
+  /// The names of the targets that it concerns; empty if it holds anywhere.
+  std::vector<std::string> targets;
+  /// No target was stated, and the model will not load or run in the assumed one.
   bool blocksRuntime = false;
 
   /// The node or declaration as graph text, already printable, and the bytes of it that `label` is about.

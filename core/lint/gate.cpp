@@ -15,12 +15,15 @@ SmallVector<const void *, 2> placesOf(const Anchor &anchor) {
 
 } // namespace
 
-Gate::Gate(AnalysisManager &analyses, ArrayRef<Linter::Fatal> fatal) {
+Gate::Gate(AnalysisManager &analyses, ArrayRef<Linter::Fatal> fatal)
+    : mainNodeCount_(analyses.model().main().nodeCount) {
   if (fatal.empty())
     return;
   bool importIsRefused = false;
   for (const Linter::Fatal &entry : fatal) {
     importIsRefused |= !entry.anchor.graph && entry.rule->phase == FixPhase::Opset;
+    if (entry.anchor.graph && !entry.anchor.graph->function->isMain)
+      rulesInFunctions_.insert(entry.rule);
     for (const void *place : placesOf(entry.anchor))
       known_.insert({entry.rule, place});
     // A damaged constant, an input with no type, a name that means two things.
@@ -43,9 +46,9 @@ Gate::Gate(AnalysisManager &analyses, ArrayRef<Linter::Fatal> fatal) {
         uncheckedValues_.insert(result);
 }
 
-Error Gate::check(AnalysisManager &analyses, ArrayRef<Linter::Fatal> fatal) const {
+const Linter::Fatal *Gate::findNew(AnalysisManager &analyses, ArrayRef<Linter::Fatal> fatal) const {
   if (fatal.empty())
-    return Error::success();
+    return nullptr;
   Downstream downstream(analyses, uncheckedNodes_.getArrayRef(), uncheckedValues_.getArrayRef());
   auto wasUnchecked = [&](const Anchor &anchor) {
     auto has = [&](const Value *value) { return downstream.contains(value); };
@@ -54,10 +57,12 @@ Error Gate::check(AnalysisManager &analyses, ArrayRef<Linter::Fatal> fatal) cons
   };
   for (const Linter::Fatal &entry : fatal) {
     auto isKnown = [&](const void *place) { return known_.contains({entry.rule, place}); };
-    if (llvm::none_of(placesOf(entry.anchor), isKnown) && !wasUnchecked(entry.anchor))
-      return failure(str("the change would bring in a fault ({0}: {1})", entry.rule->name, entry.message));
+    bool isInlined = rulesInFunctions_.contains(entry.rule) && analyses.model().localFunctions().empty() &&
+                     (!entry.anchor.node || entry.anchor.node->id >= mainNodeCount_);
+    if (llvm::none_of(placesOf(entry.anchor), isKnown) && !wasUnchecked(entry.anchor) && !isInlined)
+      return &entry;
   }
-  return Error::success();
+  return nullptr;
 }
 
 } // namespace onnxlint

@@ -7,10 +7,6 @@
 namespace onnxlint {
 namespace {
 
-bool usesAttributeReference(const Node &node) {
-  return llvm::any_of(node.attributes, [](const Attribute &attribute) { return !attribute.reference.empty(); });
-}
-
 bool namesOperator(const Rule &rule, const Operator &op) {
   return rule.operators.empty() || llvm::is_contained(llvm::split(rule.operators, ' '), op.name);
 }
@@ -22,7 +18,7 @@ Linter::Linter(AnalysisManager &analyses, const LintOptions &options, bool finds
       nodeRules_(analyses.model().operatorCount) {
   if (findsEveryFault)
     llvm::copy_if(options.unselected, std::back_inserter(rules_),
-                  [](const Rule *rule) { return rule->severity == Severity::Error; });
+                  [](const Rule *rule) { return rule->severity == Severity::Error || rule->mayRaiseErrors; });
   for (const Rule *rule : rules_) {
     if (rule->onGraph)
       graphRules_.push_back(rule);
@@ -48,6 +44,9 @@ Linter::Linter(AnalysisManager &analyses, const LintOptions &options, bool finds
   if (rules_.size() > options.rules.size())
     llvm::erase_if(diagnostics,
                    [&](const Diagnostic &entry) { return llvm::is_contained(options.unselected, entry.finding.rule); });
+  if (options.withdrawals)
+    for (Diagnostic &diagnostic : diagnostics)
+      options.withdrawals->applyTo(diagnostic);
   reviewFixes();
   doubtWhatFollowsInvalidNodes();
   for (Diagnostic &diagnostic : diagnostics)
@@ -75,7 +74,7 @@ void Linter::visit(const Instance &instance) {
     for (const Node &node : graph.nodes)
       for (const Rule *rule : rulesFor(*node.op))
         // A rule for certain operators reads their attributes, which a reference hides.
-        if (rule->operators.empty() || !usesAttributeReference(node)) {
+        if (rule->operators.empty() || !hasReferences(node.attributes)) {
           context_.rule_ = rule;
           rule->onNode(node, context_);
         }
@@ -87,7 +86,7 @@ void Linter::visit(const Instance &instance) {
       rule->onFault(fault, context_);
       for (Diagnostic &diagnostic : llvm::drop_begin(diagnostics, first))
         if (diagnostic.hasFix() && !diagnostic.isModelWide && !fault.attribute.empty() &&
-            usesAttributeReference(*fault.node))
+            hasReferences(fault.node->attributes))
           diagnostic.noFix("the node takes an attribute from its callers");
     }
 }
@@ -134,8 +133,8 @@ void Linter::reviewFixes() {
   }
 }
 
-// Inference reads a node whose types or form are wrong in the likeliest way, and carries on. Until the node is mended,
-// a fix that declares or casts to what follows from that reading would overwrite the evidence for another.
+// Inference reads a node whose types, form or operand are wrong in the likeliest way, and carries on. Until the node is
+// mended, a fix that declares or casts to what follows from that reading would overwrite the evidence for another.
 void Linter::doubtWhatFollowsInvalidNodes() {
   std::vector<Diagnostic *> reliant;
   DenseSet<const Node *> mended;
@@ -143,16 +142,17 @@ void Linter::doubtWhatFollowsInvalidNodes() {
     if (!diagnostic.hasFix() || diagnostic.finding.fix->safety != Safety::Safe ||
         options_.unfixable.contains(diagnostic.finding.rule))
       continue;
-    if (diagnostic.phase <= FixPhase::Types)
+    const PhaseTraits &phase = traitsOf(diagnostic.phase);
+    if (!comesBefore(FixPhase::Types, diagnostic.phase))
       mended.insert(diagnostic.anchor.node);
-    else if (diagnostic.phase >= FixPhase::Target &&
-             (diagnostic.anchor.declaration || diagnostic.phase <= FixPhase::Values))
+    else if (diagnostic.anchor.declaration ? phase.declaresInferred : phase.buildsOnInferred)
       reliant.push_back(&diagnostic);
   }
   std::vector<const Node *> open;
   for (const Instance &instance : context_.shapes.instances())
     for (const Fault &fault : instance.faults)
-      if (fault.kind <= Fault::Kind::OperandTypesDiffer && !mended.contains(fault.node))
+      if ((fault.kind <= Fault::Kind::OperandTypesDiffer || (fault.restriction && fault.operand)) &&
+          !mended.contains(fault.node))
         open.push_back(fault.node);
   if (reliant.empty() || open.empty())
     return;
@@ -172,9 +172,7 @@ void Linter::finish(Diagnostic &diagnostic) {
     finding.help = rule.help;
   if (finding.fix && options_.unfixable.contains(&rule))
     diagnostic.noFix("the rule is set as unfixable");
-  // These phases add nodes, which the Builder writes for opset 7 and later.
-  bool addsNodes =
-      diagnostic.phase >= FixPhase::Types && diagnostic.phase <= FixPhase::Interface && !diagnostic.isModelWide;
+  bool addsNodes = traitsOf(diagnostic.phase).addsNodes && !diagnostic.isModelWide;
   if (finding.fix && addsNodes && diagnostic.anchor.graph && diagnostic.anchor.graph->function->opset().value_or(7) < 7)
     diagnostic.noFix("the model must be converted to opset 7 or later first");
   if (!finding.fix && finding.whyNoFix.empty())

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "core/lint/excerpt.h"
+#include "core/lint/withdrawals.h"
 
 namespace onnxlint {
 
@@ -13,6 +14,7 @@ struct LintOptions {
   /// Findings that it accepts are dropped, and not fixed.
   std::function<bool(const Finding &)> isSuppressed;
   bool describeGraph = false;
+  const Withdrawals *withdrawals = nullptr;
 };
 
 /// Runs every rule in one walk over the model. Errors come first; the order is otherwise that of the model.
@@ -29,7 +31,7 @@ public:
     const Rule *rule;
     Anchor anchor;
     std::string message;
-    /// Only ONNX Runtime objects, and it is not the stated target.
+    /// Only the assumed target objects.
     bool isForRuntimeOnly;
   };
   /// What stops the model from loading or running, whatever the user suppressed or made less severe.

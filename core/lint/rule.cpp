@@ -43,6 +43,12 @@ Diagnostic &Diagnostic::severity(Severity level) {
   return *this;
 }
 
+Diagnostic &Diagnostic::concerns(const Target &target) {
+  if (StringRef name = target.description().name; !llvm::is_contained(finding.targets, name))
+    finding.targets.push_back(name.str());
+  return *this;
+}
+
 Diagnostic &Diagnostic::fix(Safety safety, std::string title, Edit apply) {
   return fixTogether(safety, std::move(title), std::make_shared<Edit>(std::move(apply)));
 }
@@ -54,8 +60,9 @@ Diagnostic &Diagnostic::fixTogether(Safety safety, std::string title, std::share
   return *this;
 }
 
-Diagnostic &Diagnostic::fixModel(Safety safety, std::string title, Edit apply) {
+Diagnostic &Diagnostic::fixModel(FixIdentity fixIdentity, Safety safety, std::string title, Edit apply) {
   isModelWide = true;
+  identity = {fixIdentity.subject ? fixIdentity.subject : finding.rule, fixIdentity.variant};
   return fix(safety, std::move(title), std::move(apply));
 }
 
@@ -87,10 +94,21 @@ Diagnostic &RuleContext::add(const Anchor &anchor, std::string message) {
                                               .phase = rule_->phase});
 }
 
-Diagnostic &RuleContext::blockRuntime(Diagnostic &diagnostic) const {
-  bool isTarget = settings.target.kind() == Target::Kind::OnnxRuntime;
-  diagnostic.finding.blocksRuntime = !isTarget;
-  return diagnostic.severity(isTarget ? Severity::Error : Severity::Warning);
+Diagnostic &RuleContext::block(Diagnostic &diagnostic, const Target &target) const {
+  Finding &finding = diagnostic.finding;
+  bool isStated = !settings.targets.stated.empty();
+  bool blocksAnother = !finding.targets.empty() && finding.severity == Severity::Error;
+  finding.blocksRuntime = !isStated;
+  return diagnostic.concerns(target).severity(
+      blocksAnother || (isStated && target.description().isMeasured) ? Severity::Error : Severity::Warning);
+}
+
+Diagnostic &RuleContext::rate(Diagnostic &diagnostic, Oddity oddity) const {
+  diagnostic.severity(Severity::Warning);
+  for (const Target &target : settings.targets.all())
+    if (target.refuses(oddity))
+      block(diagnostic, target);
+  return diagnostic;
 }
 
 std::string describe(const Node &node) {

@@ -2,8 +2,10 @@
 
 #include "core/analysis/operators.h"
 #include "core/analysis/shape_analysis.h"
+#include "core/families/operator_info.h"
 #include "core/ir/builder.h"
 #include "core/lint/finding.h"
+#include "core/lint/fix_phase.h"
 #include "core/support/text.h"
 
 #include <functional>
@@ -12,23 +14,6 @@ namespace onnxlint {
 
 struct Diagnostic;
 class RuleContext;
-
-/// A round applies the fixes of the earliest phase that has any, so each phase can rely on those before it.
-enum class FixPhase : uint8_t {
-  Data,
-  Names,
-  Structure,
-  Imports,
-  Opset,
-  Forms,
-  Types,
-  Shapes,
-  Target,
-  Values,
-  Interface,
-  Annotations,
-  Tidiness
-};
 
 enum class Fixes : uint8_t { Never, Sometimes, Always };
 
@@ -39,6 +24,8 @@ struct Rule {
   /// Set by the registry, from the rule's folder.
   StringRef group;
   Severity severity = Severity::Error;
+  /// It makes errors of some findings, although its severity is lower. The gate then runs it in any case.
+  bool mayRaiseErrors = false;
   Fixes fixes = Fixes::Never;
   FixPhase phase = FixPhase::Forms;
   StringRef summary;
@@ -93,6 +80,15 @@ Edit inSequence(std::vector<Edit> edits);
 constexpr StringRef kCallsDiffer =
     "other calls of the function do not need the same change; inline them with --passes=inline-functions";
 
+/// What makes two model-wide fixes the same one. By default, those of one rule are.
+struct FixIdentity {
+  /// Any object that lives as long as the findings, such as the plan that the fix applies.
+  const void *subject = nullptr;
+  int64_t variant = 0;
+
+  bool operator==(const FixIdentity &) const = default;
+};
+
 /// A finding while it is being made, still tied to the IR.
 struct Diagnostic {
   Finding finding;
@@ -101,18 +97,20 @@ struct Diagnostic {
   /// Findings that share the object are all repaired by running it once.
   std::shared_ptr<const Edit> edit;
   FixPhase phase = FixPhase::Forms;
-  /// The edit is alone in its round, so it may use analyses. It repairs every finding with the same fix title.
+  /// The edit is alone in its round, so it may use analyses. It repairs every finding of the same identity.
   bool isModelWide = false;
+  FixIdentity identity;
 
   Diagnostic &note(std::string text);
   Diagnostic &help(std::string text);
   Diagnostic &label(std::string text);
   Diagnostic &severity(Severity level);
+  Diagnostic &concerns(const Target &target);
   /// The edit runs later, after others, unless one of them touched the anchor or erased a node that it reads. It must
   /// not use analyses.
   Diagnostic &fix(Safety safety, std::string title, Edit apply);
   Diagnostic &fixTogether(Safety safety, std::string title, std::shared_ptr<const Edit> shared);
-  Diagnostic &fixModel(Safety safety, std::string title, Edit apply);
+  Diagnostic &fixModel(FixIdentity fixIdentity, Safety safety, std::string title, Edit apply);
   /// Makes a safe fix unsafe, and says why.
   Diagnostic &makeGuess(StringRef reason);
   Diagnostic &inPhase(FixPhase when);
@@ -142,8 +140,10 @@ public:
   }
   /// Takes back the finding just reported.
   void withdrawLast() { diagnostics_.pop_back(); }
-  /// Marks something as fatal to ONNX Runtime only: an error if that is the target, and otherwise a warning.
-  Diagnostic &blockRuntime(Diagnostic &diagnostic) const;
+  /// Marks a finding as one that the target cannot run: an error if that was stated and measured, else a warning.
+  Diagnostic &block(Diagnostic &diagnostic, const Target &target) const;
+  /// Makes the finding a warning, and then blocks each target that refuses the oddity.
+  Diagnostic &rate(Diagnostic &diagnostic, Oddity oddity) const;
 
 private:
   friend class Linter;

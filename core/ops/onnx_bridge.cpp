@@ -101,7 +101,7 @@ int firstOpsetWithBody(const onnx::OpSchema &linked) {
 
 } // namespace
 
-bool hasTameAttributes(ArrayRef<Attribute> attributes) {
+bool hasSmallAttributes(ArrayRef<Attribute> attributes) {
   return llvm::all_of(attributes, [](const Attribute &attribute) {
     StringRef name = attribute.name;
     bool isDivisor = name == "group" || name == "offset_group" || name.ends_with("heads") || name == "bits" ||

@@ -9,7 +9,7 @@ namespace onnxlint::bridge {
 
 /// ONNX's code overflows, divides by zero and allocates without bound on extreme numbers, so callers pass it none.
 inline bool isTame(int64_t value) { return value >= -(1 << 20) && value <= 1 << 20; }
-bool hasTameAttributes(ArrayRef<Attribute> attributes);
+bool hasSmallAttributes(ArrayRef<Attribute> attributes);
 
 struct Operand {
   /// Null for an omitted operand.

@@ -41,9 +41,10 @@ struct Schema {
   bool deprecated = false;
   /// ONNX defines it by other operators, which a runtime may use in place of a kernel.
   bool hasBody = false;
-  /// Defined by ONNX Runtime, not by the specification.
-  bool runtimeOnly = false;
+  /// The runtime that defines it; empty if the specification does.
+  StringRef provider;
 
+  bool isStandard() const { return provider.empty(); }
   /// The parameter that an operand or result in this place fills; null past the end.
   const Parameter *input(size_t index) const { return parameterAt(inputs, index); }
   const Parameter *output(size_t index) const { return parameterAt(outputs, index); }

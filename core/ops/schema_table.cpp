@@ -6,6 +6,7 @@
 #include <llvm/ADT/StringMap.h>
 #include <llvm/Support/JSON.h>
 
+#include <map>
 #include <mutex>
 
 namespace onnxlint {
@@ -38,10 +39,9 @@ namespace schemas {
 namespace {
 
 namespace json = llvm::json;
-enum Column : uint8_t { kDomain, kName, kSince, kJson, kFirstRelease, kLastRelease };
+enum Column : uint8_t { kDomain, kName, kSince, kJson };
 
 Table standardTable() { return Table(embedded::onnx_schemas_tsv); }
-Table runtimeTable() { return Table(embedded::onnxruntime_schemas_tsv); }
 
 void addConstraint(Schema &schema, StringRef name, StringRef types) {
   schema.constraints.push_back(
@@ -65,7 +65,7 @@ std::vector<Schema::Parameter> parseParameters(const json::Array &list, Schema &
   return parameters;
 }
 
-Schema parse(const Table::Row &row) {
+Schema parse(const Table::Row &row, StringRef provider) {
   json::Value document = llvm::cantFail(json::parse(row[kJson]));
   const json::Object &object = *document.getAsObject();
   Schema schema{.domain = row[kDomain], .name = row[kName], .since = cellNumber(row[kSince])};
@@ -89,11 +89,11 @@ Schema parse(const Table::Row &row) {
   }
   schema.deprecated = *object.getBoolean("deprecated");
   schema.hasBody = *object.getBoolean("body");
-  schema.runtimeOnly = row.size() > kFirstRelease;
+  schema.provider = provider;
   return schema;
 }
 
-const Schema *parsed(const Table::Row *row) {
+const Schema *parsed(const Table::Row *row, StringRef provider) {
   static std::mutex mutex;
   static auto &cache = *new DenseMap<const char *, std::unique_ptr<Schema>>;
   if (!row)
@@ -101,36 +101,43 @@ const Schema *parsed(const Table::Row *row) {
   std::scoped_lock lock(mutex);
   std::unique_ptr<Schema> &schema = cache[(*row)[kJson].data()];
   if (!schema)
-    schema = std::make_unique<Schema>(parse(*row));
+    schema = std::make_unique<Schema>(parse(*row, provider));
   return schema.get();
 }
 
-SmallVector<Table::Row, 0> versions(Table table, StringRef domain, StringRef name) {
+} // namespace
+
+SmallVector<Table::Row, 0> rowsOf(Table table, StringRef domain, StringRef name) {
   SmallVector<Table::Row, 0> rows = table.rows((domain + "\t" + name + "\t").str());
   // A name from a model may itself hold tabs.
   llvm::erase_if(rows, [&](const Table::Row &row) { return row[kDomain] != domain || row[kName] != name; });
   return rows;
 }
 
-const Schema *select(ArrayRef<Table::Row> rows, int64_t opset) {
+const Schema *select(ArrayRef<Table::Row> rows, int64_t opset, StringRef provider) {
   const Table::Row *best = nullptr;
   for (const Table::Row &row : rows)
     if (cellNumber(row[kSince]) <= opset && (!best || cellNumber(row[kSince]) > cellNumber((*best)[kSince])))
       best = &row;
-  return parsed(best);
+  return parsed(best, provider);
 }
-
-} // namespace
 
 const Schema *standard(StringRef domain, StringRef name, int64_t opset) {
-  return select(versions(standardTable(), domain, name), opset);
+  return select(rowsOf(standardTable(), domain, name), opset, "");
 }
 
-SmallVector<const Schema *> standardHistory(StringRef domain, StringRef name) {
-  SmallVector<const Schema *> history;
-  for (const Table::Row &row : versions(standardTable(), domain, name))
-    history.push_back(parsed(&row));
-  return history;
+ArrayRef<const Schema *> standardHistory(StringRef domain, StringRef name) {
+  // For each thread, so that a model with thousands of faults waits for no lock.
+  thread_local std::map<std::pair<StringRef, StringRef>, std::vector<const Schema *>> histories;
+  if (auto known = histories.find({domain, name}); known != histories.end())
+    return known->second;
+  std::vector<const Schema *> history;
+  for (const Table::Row &row : rowsOf(standardTable(), domain, name))
+    history.push_back(parsed(&row, ""));
+  if (history.empty())
+    return {};
+  llvm::sort(history, [](const Schema *a, const Schema *b) { return a->since < b->since; });
+  return histories.try_emplace({history.front()->domain, history.front()->name}, history).first->second;
 }
 
 const Schema *firstAccepting(const Schema &schema, size_t operand, DataType type) {
@@ -139,14 +146,6 @@ const Schema *firstAccepting(const Schema &schema, size_t operand, DataType type
         later->allowed(*later->input(operand)).contains(type))
       return later;
   return nullptr;
-}
-
-const Schema *runtime(StringRef domain, StringRef name, int64_t opset, int minor) {
-  SmallVector<Table::Row, 0> rows = versions(runtimeTable(), domain, name);
-  llvm::erase_if(rows, [&](const Table::Row &row) {
-    return minor < cellNumber(row[kFirstRelease]) || minor > cellNumber(row[kLastRelease]);
-  });
-  return select(rows, opset);
 }
 
 std::optional<int> newestOpset(StringRef domain) {
@@ -166,24 +165,15 @@ int irVersionFor(int64_t opset) {
   return 3 + static_cast<int>(llvm::upper_bound(kFirstOpsets, opset) - kFirstOpsets.begin());
 }
 
-bool isRuntimeDomain(StringRef domain) { return domain == "com.microsoft" || domain == "com.microsoft.nchwc"; }
-
-std::vector<StringRef> names(StringRef domain) {
+std::vector<StringRef> namesIn(Table table, StringRef domain) {
   std::vector<StringRef> found;
-  for (Table table : {standardTable(), runtimeTable()})
-    for (const Table::Row &row : table.rows((domain + "\t").str()))
-      if (found.empty() || found.back() != row[kName])
-        found.push_back(row[kName]);
+  for (const Table::Row &row : table.rows((domain + "\t").str()))
+    if (found.empty() || found.back() != row[kName])
+      found.push_back(row[kName]);
   return found;
 }
 
-SmallVector<StringRef> domainsWith(StringRef name) {
-  SmallVector<StringRef> domains;
-  for (StringRef domain : {"", "ai.onnx.ml", "com.microsoft"})
-    if (!versions(standardTable(), domain, name).empty() || !versions(runtimeTable(), domain, name).empty())
-      domains.push_back(domain);
-  return domains;
-}
+std::vector<StringRef> names(StringRef domain) { return namesIn(standardTable(), domain); }
 
 } // namespace schemas
 } // namespace onnxlint

@@ -22,14 +22,18 @@ Expected<bool> PassManager::run(Model &model, AnalysisManager &analyses) const {
   bool changed = false;
   for (const Pass &pass : passes_) {
     Timings::Scope timer(analyses.timings(), pass.name);
-    Rewriter rewriter(model);
-    Expected<PreservedAnalyses> preserved = pass.run(rewriter, analyses);
-    if (!preserved)
-      return preserved.takeError();
-    rewriter.commit();
-    if (rewriter.changed()) {
+    for (bool isDue = true; isDue;) {
+      Rewriter rewriter(model);
+      Expected<PreservedAnalyses> preserved = pass.run(rewriter, analyses);
+      if (!preserved)
+        return preserved.takeError();
+      rewriter.commit();
+      isDue = pass.repeats && rewriter.changed();
+      if (!rewriter.changed())
+        continue;
       changed = true;
       analyses.invalidate(*preserved);
+      Timings::Scope verifying(analyses.timings(), "verify");
       if (Error error = verify(model))
         return failure(str("after the pass {0}, {1}", pass.name, toString(std::move(error))));
     }

@@ -7,10 +7,12 @@
 
 namespace onnxlint {
 
-/// A transformation with a name. It asks for its analyses before it edits, and fails only before its first edit.
+/// A transformation with a name. It asks for its analyses before it edits. If it fails, the model is dropped.
 struct Pass {
   StringRef name, summary;
   std::function<Expected<PreservedAnalyses>(Rewriter &, AnalysisManager &)> run;
+  /// It is run again until it changes nothing.
+  bool repeats = false;
 };
 
 /// Runs passes in order, and the verifier after each that changed the model.

@@ -1,7 +1,7 @@
 #pragma once
 
 #include "core/ir/elem_type.h"
-#include "core/ops/target.h"
+#include "core/target/targets.h"
 
 #include <map>
 
@@ -20,7 +20,7 @@ struct FedInput {
 
 /// What the user has said about where and how a model is used.
 struct Settings {
-  Target target;
+  Targets targets;
   /// Empty if the feed was not stated.
   std::vector<FedInput> feed;
   std::map<std::string, int64_t, std::less<>> dims;

@@ -7,10 +7,5 @@ namespace onnxlint::embedded {
 
 extern const std::string_view onnx_domains_tsv;
 extern const std::string_view onnx_schemas_tsv;
-extern const std::string_view onnxruntime_schemas_tsv;
-extern const std::string_view onnxruntime_kernels_tsv;
-extern const std::string_view onnxruntime_releases_tsv;
-extern const std::string_view tensorrt_operators_tsv;
-extern const std::string_view tensorrt_releases_tsv;
 
 } // namespace onnxlint::embedded

@@ -24,5 +24,7 @@ constexpr unsigned kExpressionSize = 96;
 constexpr unsigned kFixRounds = 1000;
 /// Rounds that mend only what earlier fixes made or touched.
 constexpr unsigned kIdleFixRounds = 20;
+/// Attempts at a repair that single out the fixes at fault. Later ones withdraw whole rules.
+constexpr unsigned kRepairAttempts = 32;
 
 } // namespace onnxlint::limits

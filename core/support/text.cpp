@@ -2,6 +2,7 @@
 
 #include <llvm/ADT/StringExtras.h>
 #include <llvm/Support/ConvertUTF.h>
+#include <llvm/Support/JSON.h>
 #include <llvm/Support/Unicode.h>
 
 #include <array>
@@ -50,6 +51,8 @@ std::string printable(StringRef text) {
   return result;
 }
 
+std::string validUtf8(StringRef text) { return llvm::json::isUTF8(text) ? text.str() : llvm::json::fixUTF8(text); }
+
 std::string markupEscaped(StringRef text) {
   std::string result;
   llvm::raw_string_ostream out(result);
@@ -60,16 +63,17 @@ std::string markupEscaped(StringRef text) {
 NearestName::NearestName(StringRef wanted)
     : wanted_(wanted), distance_(std::clamp<unsigned>(wanted.size() / 3, 1, 8) + 2) {}
 
-void NearestName::consider(StringRef candidate) {
+bool NearestName::consider(StringRef candidate) {
   // Edit distance is quadratic in the length.
   constexpr size_t kLongestName = 256;
   if (candidate.empty() || candidate == wanted_ || wanted_.size() > kLongestName || wanted_.size() < 2)
-    return;
+    return false;
   unsigned distance = wanted_.edit_distance_insensitive(candidate, true, distance_);
-  if (distance < distance_ && distance * 2 <= std::max(wanted_.size(), candidate.size())) {
-    distance_ = distance;
-    best_ = candidate;
-  }
+  if (distance >= distance_ || distance * 2 > std::max(wanted_.size(), candidate.size()))
+    return false;
+  distance_ = distance;
+  best_ = candidate;
+  return true;
 }
 
 std::string didYouMean(StringRef name) { return name.empty() ? "" : str("; did you mean \"{0}\"?", name); }

@@ -34,6 +34,9 @@ std::string byteSize(uint64_t bytes);
 /// terminal or forge a line. Idempotent.
 std::string printable(StringRef text);
 
+/// For JSON, which must be valid UTF-8.
+std::string validUtf8(StringRef text);
+
 /// Makes text inert in XML and HTML, attributes included.
 std::string markupEscaped(StringRef text);
 
@@ -41,7 +44,8 @@ std::string markupEscaped(StringRef text);
 class NearestName {
 public:
   explicit NearestName(StringRef wanted);
-  void consider(StringRef candidate);
+  /// Says whether it is the best so far.
+  bool consider(StringRef candidate);
   /// Empty if no candidate came close.
   StringRef best() const { return best_; }
 

@@ -1,9 +1,10 @@
 #include "passes/opset/conversion.h"
 
+#include "core/analysis/signature.h"
 #include "core/ops/schema_table.h"
 #include "core/support/text.h"
 #include "passes/opset/definition.h"
-#include "passes/opset/runtime_steps.h"
+#include "passes/opset/quirks.h"
 #include "passes/opset/steps.h"
 
 #include <llvm/ADT/StringExtras.h>
@@ -19,7 +20,7 @@ constexpr int64_t kOldestTarget = 7;
 bool appliesTo(const Step &step, StringRef op) { return llvm::is_contained(llvm::split(step.operators, ' '), op); }
 
 /// Does what needs no step, and refuses a draft that the target's schema would not take.
-void settle(Draft &draft, const Schema &source, const Schema &target) {
+void conformToSchema(Draft &draft, const Schema &source, const Schema &target) {
   llvm::erase_if(draft.attributes, [&](const Attribute &attribute) {
     const Schema::AttributeSpec *old = source.attribute(attribute.name);
     if (target.attribute(attribute.name) || !old)
@@ -49,21 +50,42 @@ void settle(Draft &draft, const Schema &source, const Schema &target) {
         (!before || source.allowed(*before).contains(type)))
       Draft::refuse(str("it does not take {0} there", type));
   };
-  SmallVector<DataType, 4> bound(target.constraints.size());
-  for (auto [index, operand] : llvm::enumerate(draft.operands)) {
-    const Schema::Parameter *parameter = target.input(index);
-    requireKept(operand.fact.type, source.input(index), parameter);
-    if (parameter->arity == Schema::Arity::MixedVariadic || !operand.fact.type.known())
-      continue;
-    DataType earlier = std::exchange(bound[parameter->constraint], operand.fact.type);
-    if (earlier.known() && earlier != operand.fact.type && source.constraints.size() > target.constraints.size())
-      Draft::refuse(str("it cannot mix {0} and {1} there", earlier, operand.fact.type));
-  }
+  for (auto [index, operand] : llvm::enumerate(draft.operands))
+    requireKept(operand.fact.type, source.input(index), target.input(index));
+  auto factAt = [&](size_t index) -> const Fact & { return draft.fact(index); };
+  for (const TypeVariable &variable : bindOperands(target, draft.operands.size(), factAt))
+    if (variable.clash && source.constraints.size() > target.constraints.size()) {
+      DataType first = draft.fact(*variable.clash == variable.source ? 0 : variable.source).type;
+      Draft::refuse(str("it cannot mix {0} and {1} there", first, draft.fact(*variable.clash).type));
+    }
   if (draft.op == "Constant" && target.since < 9)
     return;
   for (auto [index, result] : llvm::enumerate(draft.node.results))
     if (result && (index == 0 || draft.node.hasSubgraphs))
       requireKept(draft.factOf(*result).type, source.output(index), target.output(index));
+}
+
+/// Lets each runtime adjust or refuse the draft. One that ran the node must run what it becomes.
+void suitRuntimes(Draft &draft, const Form &before, const Schema &schema, ArrayRef<const Judges::Entry *> judges,
+                  ArrayRef<const Judges::Entry *> runners) {
+  auto operands = llvm::to_vector<4>(llvm::map_range(draft.operands, std::mem_fn(&Draft::Operand::fact)));
+  std::optional<TypeBinding> types = bindTypes(draft.node, operands, schema, draft.factOf);
+  if (!types)
+    return;
+  Form after{&schema, draft.opset, *types};
+  SmallVector<StringRef, 2> haveEdited;
+  for (const Judges::Entry *entry : judges) {
+    bool ran = llvm::is_contained(runners, entry);
+    const auto *quirks = dynamic_cast<const Quirks *>(entry->judge.get());
+    size_t finishers = draft.finishers.size();
+    // Two releases of one runtime would ask for the same edit.
+    if (quirks && !llvm::is_contained(haveEdited, entry->target->description().name))
+      quirks->suit(draft, before, after, ran);
+    else if (!quirks && ran && entry->judge->ofNode(draft.node, after, draft.factOf).isIllegal())
+      Draft::refuse(str("{0} cannot run it there", entry->target->title()));
+    if (draft.finishers.size() > finishers)
+      haveEdited.push_back(entry->target->description().name);
+  }
 }
 
 } // namespace
@@ -101,7 +123,7 @@ void ModelPlan::apply(Rewriter &rewriter) const {
 Conversions::Conversions(AnalysisManager &analyses)
     : analyses_(analyses), model_(analyses.model()), settings_(analyses.settings()),
       shapes_(analyses.get<ShapeAnalysis>()), operators_(analyses.get<OperatorAnalysis>()),
-      kernels_(analyses.get<Kernels>()) {
+      judges_(analyses.get<Judges>()) {
   for (const Instance &instance : shapes_.instances())
     for (const Fault &fault : instance.faults)
       if (fault.kind <= Fault::Kind::OtherOpsetForm)
@@ -159,26 +181,30 @@ const Conversions::Route &Conversions::routeFor(const Node &node, int64_t from, 
   return *route;
 }
 
-bool Conversions::runtimeTakes(int64_t opset) const {
-  return settings_.target.checksRuntime() && opset <= settings_.target.highestOpset();
-}
-
-bool Conversions::runtimeRuns(const Node &node, const Resolution &resolution) const {
-  auto factOf = [&](const Value &value) { return shapes_.commonFact(value); };
-  std::optional<Kernels::Binding> binding = Kernels::bind(node, *resolution.schema, factOf);
-  return runtimeTakes(resolution.opset) && binding && kernels_.canRun(node, resolution, *binding, factOf);
+SmallVector<const Judges::Entry *, 2> Conversions::judgesAt(int64_t opset) const {
+  SmallVector<const Judges::Entry *, 2> found;
+  for (const Judges::Entry &entry : judges_.all())
+    if (entry.target->description().isMeasured && opset <= entry.target->highestOpset("").value_or(INT32_MAX))
+      found.push_back(&entry);
+  return found;
 }
 
 NodePlan Conversions::planNode(const Node &node, int64_t from, int64_t to) const {
   const Route &route = routeFor(node, from, to);
-  // Whether the runtime can use an operator's definition changes from one opset to the next.
-  bool mayRunDifferently = route.source && route.source->hasBody && from != to && runtimeTakes(to);
+  // Whether a runtime can use an operator's definition changes from one opset to the next.
+  bool mayRunDifferently = route.source && route.source->hasBody && from != to && !judgesAt(to).empty();
   if (route.source == route.target && route.steps.empty() && !mayRunDifferently)
     return {};
   if (!route.source)
     return {"it does not exist at the opset that it is written for"};
-  Resolution source{.status = Status::Standard, .schema = route.source, .opset = from};
-  bool mustRun = runtimeTakes(to) && runtimeRuns(node, source), fitsSchema = false;
+  auto commonFact = [&](const Value &value) { return shapes_.commonFact(value); };
+  std::optional<TypeBinding> types = bindTypes(node, *route.source, commonFact);
+  Form before{route.source, from, types.value_or(TypeBinding())};
+  SmallVector<const Judges::Entry *, 2> judges = judgesAt(to), runners = judgesAt(std::max(from, to));
+  llvm::erase_if(runners, [&](const Judges::Entry *entry) {
+    return !types || entry->judge->ofNode(node, before, commonFact).isIllegal();
+  });
+  bool fitsSchema = false;
   NodePlan plan{"it does not exist there"};
   if (route.target) {
     try {
@@ -189,11 +215,10 @@ NodePlan Conversions::planNode(const Node &node, int64_t from, int64_t to) const
       for (auto step : route.steps)
         step(draft);
       if (route.source != route.target || !route.steps.empty())
-        settle(draft, *route.source, *route.target);
+        conformToSchema(draft, *route.source, *route.target);
       fitsSchema = true;
-      if (runtimeTakes(to))
-        suitRuntime(draft, kernels_, source, {.status = Status::Standard, .schema = route.target, .opset = to},
-                    mustRun);
+      if (types)
+        suitRuntimes(draft, before, *route.target, judges, runners);
       plan = {};
       if (auto edit = std::move(draft).intoEdit())
         plan.edit = [edit = std::move(edit), arena = arena_](Rewriter &rewriter) {
@@ -205,30 +230,53 @@ NodePlan Conversions::planNode(const Node &node, int64_t from, int64_t to) const
     }
   }
   if (!plan.refusal.empty() && route.source->hasBody && (to < route.source->since || fitsSchema))
-    if (NodePlan expansion = planExpansion(node, *route.source, to, mustRun); expansion.refusal.empty())
+    if (NodePlan expansion = planExpansion(node, *route.source, to, runners); expansion.refusal.empty())
       return expansion;
   return plan;
 }
 
-NodePlan Conversions::planExpansion(const Node &node, const Schema &schema, int64_t to, bool mustRun) const {
-  auto factOf = [&](const Value &value) { return shapesWithEmptyAxes(analyses_).commonFact(value); };
-  if (mustRun && kernels_.hasAny(schema) && kernelDepartsFromDefinition(node, factOf))
-    return {"its definition gives other values than ONNX Runtime's kernel"};
+Conversions::Expansion Conversions::expand(const Node &node, const Schema &schema, int64_t to, FactOf factOf,
+                                           ArrayRef<const Judges::Entry *> runners) const {
   std::shared_ptr<Model> definition = defineStably(node, schema, factOf, settings_);
   if (!definition)
-    return {"it has no exact definition by other operators"};
+    return {.refusal = "it has no exact definition by other operators"};
   AnalysisManager analyses(*definition, settings_);
   // A definition that uses the operator itself would never end.
   bool isCircular = false;
   forEachNode(*definition, [&](const Node &inner) { isCircular |= inner.is(node.op->name); });
   if (isCircular || !analyses.get<Conversions>().toOpset(to).isPossible())
-    return {"its definition has no form at that opset"};
+    return {.refusal = "its definition has no form at that opset"};
   Rewriter converter(*definition);
   analyses.get<Conversions>().toOpset(to).apply(converter);
   converter.commit();
-  if (mustRun && !kernels_.canRunAll(*definition, schema))
-    return {"ONNX Runtime cannot run its definition at that opset"};
-  return {.edit = [&node, definition](Rewriter &rewriter) { replaceByDefinition(rewriter, node, definition); }};
+  for (const Judges::Entry *runner : runners)
+    if (!allowsDefinition(*runner->judge, *definition, schema, settings_))
+      return {.refusal = str("{0} cannot run its definition at that opset", runner->target->title())};
+  return {definition};
+}
+
+NodePlan Conversions::planExpansion(const Node &node, const Schema &schema, int64_t to,
+                                    ArrayRef<const Judges::Entry *> runners) const {
+  auto factOf = [&](const Value &value) { return withoutWeights(shapesWithEmptyAxes(analyses_).commonFact(value)); };
+  std::string key = str("{0} {1} {2} {3} ", schema.name, schema.since, to, node.operands.size());
+  for (const Judges::Entry *runner : runners) {
+    const auto *quirks = dynamic_cast<const Quirks *>(runner->judge.get());
+    if (quirks && quirks->departsFromDefinition(node, schema, factOf))
+      return {str("its definition gives other values than {0} does", runner->target->title())};
+    key += runner->target->title();
+  }
+  SmallVector<Fact> facts;
+  SmallVector<const Value *> operands = node.operandValues();
+  for (const Value *value : llvm::concat<const Value *const>(operands, node.results))
+    facts.push_back(value ? factOf(*value) : Fact{.absent = true});
+  auto [entry, isNew] = expansions_.try_emplace(key + signatureOf(facts, node.attributes));
+  if (isNew)
+    entry->second = expand(node, schema, to, factOf, runners);
+  if (!entry->second.definition)
+    return {entry->second.refusal};
+  return {.edit = [&node, definition = entry->second.definition](Rewriter &rewriter) {
+    replaceByDefinition(rewriter, node, definition);
+  }};
 }
 
 const ModelPlan &Conversions::toOpset(int64_t opset) const {
@@ -254,8 +302,8 @@ const ModelPlan &Conversions::toOpset(int64_t opset) const {
     if (!resolution.schema) {
       planned.refusal =
           resolution.status == Status::Unknown ? "the operator is unknown" : "the model's opset is missing or unknown";
-    } else if (resolution.schema->runtimeOnly) {
-      const Schema *own = schemas::runtime("", node.op->name, opset, settings_.target.runtime().minor);
+    } else if (!resolution.schema->isStandard()) {
+      const Schema *own = settings_.targets.ownSchema("", node.op->name, opset);
       if (!schemas::standard("", node.op->name, opset) && (!own || own->deprecated))
         planned.refusal = "it was removed from the specification; --fix replaces it where it can";
     } else if (fault && fault->kind != Fault::Kind::OtherOpsetForm) {

@@ -3,7 +3,7 @@
 #include "core/analysis/operators.h"
 #include "core/analysis/shape_analysis.h"
 #include "core/ir/rewriter.h"
-#include "passes/kernels.h"
+#include "core/target/judges.h"
 
 #include <functional>
 
@@ -40,9 +40,9 @@ public:
   const ModelPlan &toOpset(int64_t opset) const;
   /// One node, read as of opset `from`.
   NodePlan planNode(const Node &node, int64_t from, int64_t to) const;
-  /// One node replaced by a definition of its operator, at opset `to`. With `mustRun`, only by one that the targeted
-  /// ONNX Runtime can execute.
-  NodePlan planExpansion(const Node &node, const Schema &schema, int64_t to, bool mustRun = false) const;
+  /// One node replaced by a definition of its operator, at opset `to`, that all of `runners` can execute.
+  NodePlan planExpansion(const Node &node, const Schema &schema, int64_t to,
+                         ArrayRef<const Judges::Entry *> runners = {}) const;
   /// Whether a node that loads at both opsets computes something else at each.
   bool changesMeaning(const Node &node, int64_t older, int64_t newer) const;
   /// A quick test that is false for most operators.
@@ -53,20 +53,28 @@ public:
 private:
   struct Route;
   const Route &routeFor(const Node &node, int64_t from, int64_t to) const;
-  bool runtimeTakes(int64_t opset) const;
-  bool runtimeRuns(const Node &node, const Resolution &resolution) const;
+  struct Expansion {
+    std::shared_ptr<Model> definition;
+    std::string refusal;
+  };
+  /// The judges of the measured targets that take this opset.
+  SmallVector<const Judges::Entry *, 2> judgesAt(int64_t opset) const;
+  Expansion expand(const Node &node, const Schema &schema, int64_t to, FactOf factOf,
+                   ArrayRef<const Judges::Entry *> runners) const;
 
   AnalysisManager &analyses_;
   const Model &model_;
   const Settings &settings_;
   const ShapeAnalysis &shapes_;
   const OperatorAnalysis &operators_;
-  const Kernels &kernels_;
+  const Judges &judges_;
   DenseMap<const Node *, const Fault *> formFaults_;
   /// Shared with the edits, whose constants and attributes it holds.
   std::shared_ptr<Arena> arena_ = std::make_shared<Arena>();
   mutable std::map<int64_t, ModelPlan> plans_;
   mutable DenseMap<std::tuple<uint32_t, int64_t, int64_t>, std::shared_ptr<Route>> routes_;
+  /// By signature, since a definition takes far more memory than its nodes.
+  mutable llvm::StringMap<Expansion> expansions_;
 };
 
 /// Raises the IR version, keeping the weights of an IR 3 model constant.

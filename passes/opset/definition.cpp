@@ -19,7 +19,7 @@ using Role = Declaration::Role;
 
 /// Nothing if a type, or the value of an attribute, is not known.
 std::optional<SmallVector<bridge::Operand>> describeOperands(const Node &node, FactOf factOf, Arena &arena) {
-  if (llvm::any_of(node.attributes, [](const Attribute &attribute) { return !attribute.reference.empty(); }))
+  if (hasReferences(node.attributes))
     return std::nullopt;
   SmallVector<bridge::Operand> operands(node.operands.size());
   for (auto [operand, use] : llvm::zip_equal(operands, node.operands)) {
@@ -87,7 +87,7 @@ void spellOutRemainders(Rewriter &rewriter, const Instance &facts) {
 std::shared_ptr<Model> defineNode(const Node &node, const Schema &schema, int64_t opset, FactOf factOf) {
   auto arena = std::make_shared<Arena>();
   std::optional<SmallVector<bridge::Operand>> operands = describeOperands(node, factOf, *arena);
-  if (!operands || !schema.hasBody || !bridge::hasTameAttributes(node.attributes))
+  if (!operands || !schema.hasBody || !bridge::hasSmallAttributes(node.attributes))
     return nullptr;
   std::unique_ptr<Model> model;
   if (llvm::errorToBool(readModelBytes(bridge::functionBody(node, schema, opset, *operands)).moveInto(model)))

@@ -53,14 +53,6 @@ const Attribute *Draft::attribute(StringRef name) const {
   return found;
 }
 
-int64_t Draft::intAttribute(StringRef name, int64_t otherwise) const {
-  return attribute(name) ? attribute(name)->asInt() : otherwise;
-}
-
-StringRef Draft::stringAttribute(StringRef name, StringRef otherwise) const {
-  return attribute(name) ? attribute(name)->asString() : otherwise;
-}
-
 std::optional<Attribute> Draft::take(StringRef name) {
   const Attribute *found = attribute(name);
   if (!found)

@@ -9,7 +9,7 @@ namespace onnxlint::opset {
 
 /// A node as it will be at another opset. Steps edit a draft and not the model, so that a conversion can be planned
 /// in full, and refused, before anything changes.
-class Draft {
+class Draft : public AttributeReader<Draft> {
 public:
   /// Thrown by a step when no exact form exists.
   struct Refusal {
@@ -52,8 +52,6 @@ public:
 
   /// Refuses if the value comes from a function's caller.
   const Attribute *attribute(StringRef name) const;
-  int64_t intAttribute(StringRef name, int64_t otherwise) const;
-  StringRef stringAttribute(StringRef name, StringRef otherwise) const;
   /// Removes the attribute.
   std::optional<Attribute> take(StringRef name);
   template <class Item> void set(StringRef name, AttrKind kind, ArrayRef<Item> items) {

@@ -44,7 +44,7 @@ public:
 
   /// The opsets that take the node's operands and attributes.
   Opsets ofForm(const Node &node) {
-    // ONNX Runtime still runs the GroupNormalization that opset 21 replaced.
+    // Runtimes still run the GroupNormalization that opset 21 replaced.
     return where(node, [&](const Schema &schema) {
       return (!schema.deprecated || node.is("GroupNormalization")) && fitsForm(node, schema) &&
              meetsConditions(node, schema);
@@ -67,7 +67,8 @@ private:
     llvm::SmallString<64> key;
     llvm::raw_svector_ostream out(key);
     out << node.op->id << ' ' << node.operands.size() << ' ';
-    for (const Value *value : llvm::concat<const Value *const>(node.operandValues(), node.results)) {
+    SmallVector<const Value *> operands = node.operandValues();
+    for (const Value *value : llvm::concat<const Value *const>(operands, node.results)) {
       DataType type = value ? shapes_.commonFact(*value).type : DataType{};
       out << (value ? '+' : '-') << static_cast<char>(type.container) << static_cast<char>(type.elem);
     }
@@ -100,12 +101,12 @@ private:
   }
 
   const ShapeAnalysis &shapes_;
-  DenseMap<const Operator *, SmallVector<const Schema *>> histories_;
+  DenseMap<const Operator *, ArrayRef<const Schema *>> histories_;
   llvm::StringMap<Opsets> known_;
 };
 
 bool isStandard(const Node &node, const Resolution &resolution) {
-  return node.op->inDefaultDomain && resolution.schema && !resolution.schema->runtimeOnly;
+  return node.op->inDefaultDomain && resolution.schema && resolution.schema->isStandard();
 }
 
 const Node *findNodeReadTwoWays(AnalysisManager &analyses, int64_t imported) {

@@ -1,7 +1,5 @@
 #include "passes/retyping/operations.h"
 
-#include <llvm/ADT/StringExtras.h>
-
 #include <numeric>
 
 namespace onnxlint::retyping {
@@ -27,54 +25,13 @@ NumberRange powersOf(NumberRange base, double highest) {
 
 } // namespace
 
-Operation operationOf(const Node &node) {
-  using enum Operation;
-  static const llvm::StringMap<Operation> kByName = [] {
-    constexpr std::pair<Operation, StringRef> kOperators[] = {
-        {Move, "Compress DepthToSpace Expand Flatten Gather GatherElements GatherND Identity MaxPool OneHot Pad "
-               "ReduceMax ReduceMin Relu Reshape Resize ReverseSequence ScatterElements ScatterND Slice SpaceToDepth "
-               "Split Squeeze Tile TopK Transpose Trilu Unique Unsqueeze"},
-        {Round, "Ceil Floor Round"},
-        {Negate, "Neg"},
-        {Absolute, "Abs"},
-        {Total, "CumSum ReduceSum"},
-        {Product, "CumProd ReduceProd"},
-        {Average, "ReduceMean"},
-        {Choose, "Clip Concat Max Min Where"},
-        {Compare, "Equal Greater GreaterOrEqual Less LessOrEqual"},
-        {Logic, "And Not Or Xor"},
-        {Add, "Add Sum"},
-        {Subtract, "Sub"},
-        {Multiply, "Mul"},
-        {Divide, "Div Mean"},
-        {Power, "Pow"},
-        {Remainder, "Mod"}};
-    llvm::StringMap<Operation> byName;
-    for (auto [operation, names] : kOperators)
-      for (StringRef name : llvm::split(names, ' '))
-        byName[name] = operation;
-    return byName;
-  }();
-  Operation operation = node.op->inDefaultDomain ? kByName.lookup(node.op->name) : Other;
-  // An attribute can make these interpolate, accumulate, or bring in a number of its own.
-  bool bringsNumber = llvm::any_of(node.attributes, [](const Attribute &entry) { return !entry.floats().empty(); });
-  bool computes = node.stringAttribute("reduction", "none") != "none" ||
-                  (node.is("Resize") && node.stringAttribute("mode", "nearest") != "nearest");
-  return computes || bringsNumber ? Other : operation;
-}
-
-bool isOneOf(const Node &node, StringRef spaceSeparatedNames) {
-  return node.op->inDefaultDomain && llvm::is_contained(llvm::split(spaceSeparatedNames, ' '), node.op->name);
-}
-
 bool amplifiesRounding(const Node &node, const Instance &facts) {
-  if (isOneOf(node, "Shape Size"))
+  if (hasTrait(node, Trait::ReadsShapeOnly))
     return false;
   auto isDiscrete = [&](const Value *result) {
     return isInteger(facts[result].elem()) || facts[result].elem() == ElemType::Bool;
   };
-  return isOneOf(node, "Ceil Floor Hardmax Mod Round Shrink Sign ThresholdedRelu") ||
-         llvm::any_of(node.results, isDiscrete);
+  return hasTrait(node, Trait::Jumps) || llvm::any_of(node.results, isDiscrete);
 }
 
 bool dividesEvenly(const Node &node, const Instance &facts) {
@@ -119,7 +76,7 @@ bool givesSameIn(const Node &node, const Instance &facts, ElemType from, ElemTyp
   switch (operationOf(node)) {
   case Operation::Move:
     // The maximum or minimum of no integers is a limit of their type.
-    return isFloat(from) || !isOneOf(node, "ReduceMax ReduceMin") ||
+    return isFloat(from) || !node.op->name.starts_with("Reduce") ||
            (data.ranked && llvm::all_of(data.shape, [](Dim size) { return size.range().low > 0; }));
   case Operation::Round:
   case Operation::Choose:
@@ -128,17 +85,16 @@ bool givesSameIn(const Node &node, const Instance &facts, ElemType from, ElemTyp
   case Operation::Absolute: return wraps || isFloat(from);
   case Operation::Total:
   case Operation::Product: {
-    // ONNX Runtime reduces integers in double, and saturates where it should wrap.
+    // A kernel may reduce integers in double, and saturate where it should wrap.
     NumberRange result = unlimitedRange(node, facts, NumberRange::of(from));
-    return wraps && (isOneOf(node, "CumProd CumSum") || (result.fitsIn(to) && result.fitsIn(ElemType::Double)));
+    return wraps && (hasTrait(node, Trait::Scans) || (result.fitsIn(to) && result.fitsIn(ElemType::Double)));
   }
   case Operation::Add:
   case Operation::Subtract:
   case Operation::Multiply:
   case Operation::Remainder: return wraps;
   case Operation::Divide: return wraps && node.is("Div");
-  case Operation::Other:
-    return isOneOf(node, "ArgMax ArgMin IsInf IsNaN NonZero Sign") || (wraps && isOneOf(node, "Einsum MatMul Range"));
+  case Operation::Other: return hasTrait(node, Trait::Classifies) || (wraps && hasTrait(node, Trait::IsPolynomial));
   case Operation::Average:
   case Operation::Logic:
   case Operation::Power: break;

@@ -15,6 +15,13 @@ bool isWholeAndTelling(double number) {
   return number >= kSmallestTellingNumber && number < INT32_MAX && std::floor(number) == number;
 }
 
+/// Whether the node computes with or compares the numbers of its operands, or spreads one out.
+bool combinesNumbers(const Node &node) {
+  Operation operation = infoOf(*node.op).operation;
+  return node.is("Expand") || (operation >= Operation::Choose && operation != Operation::Logic &&
+                               operation != Operation::Power && !node.is("Concat") && !node.is("Clip"));
+}
+
 /// The one value that a constant holds throughout.
 std::optional<double> uniformValue(const Tensor *tensor) {
   std::optional<SmallVector<double>> values =
@@ -59,8 +66,7 @@ void SizeReader::doubtScales(OpContext &op) {
   SmallVector<double, 2> numbers;
   if (const Attribute *fill = node.is("ConstantOfShape") ? op.attribute("value") : nullptr)
     numbers.push_back(uniformValue(fill->asTensor()).value_or(0));
-  else if (!isAnyOf(node, {"Add", "Sub", "Mul", "Div", "Mod", "Min", "Max", "Less", "LessOrEqual", "Greater",
-                           "GreaterOrEqual", "Equal", "Where", "Expand"}))
+  else if (!combinesNumbers(node))
     return;
   Shape lengths(op.out().shape);
   for (const Use &use : node.operands) {
@@ -93,11 +99,11 @@ void SizeReader::doubtScales(OpContext &op) {
 /// The operands and attributes that hold sizes which are never read.
 void SizeReader::noteUnread(OpContext &op) {
   const Node &node = op.node;
-  if (isAnyOf(node, {"AveragePool", "MaxPool", "LpPool"}))
+  if (hasTrait(node, Trait::Pools))
     for (auto [index, window] : llvm::enumerate(op.intsAttribute("kernel_shape")))
       if (Dim length = op.dim(0, index + 2); window > 1 && example_.valueOf(length) == window)
         doubt(node, length, "has a window that was the whole axis");
-  if (!isAnyOf(node, {"Pad", "TopK", "OneHot", "Trilu"}))
+  if (!node.is("Pad") && !node.is("TopK") && !node.is("OneHot") && !node.is("Trilu"))
     return;
   for (Dim entry : op.list(1, "pads").value_or(Shape()))
     if (entry.isConstant() && entry.offset() != INT64_MIN)

@@ -134,7 +134,7 @@ void SizeReader::openConstantAxes(OpContext &op) {
   // stays as it is. What hands the constant on unchanged leaves it to the next node.
   bool handsOn =
       op.node.is("Identity") || (op.node.is("Cast") && op.intAttribute("to") == static_cast<int64_t>(op.in(0).elem()));
-  if (handsOn || isAnyOf(op.node, {"MatMul", "Gemm", "Conv", "ConvTranspose", "Slice", "ConstantOfShape"}))
+  if (handsOn || hasTrait(op.node, Trait::Contracts) || op.node.is("Slice") || op.node.is("ConstantOfShape"))
     return;
   for (const Use &use : op.node.operands) {
     Fact &fact = operands_[use.index()];

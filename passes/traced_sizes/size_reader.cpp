@@ -221,6 +221,8 @@ void SizeReader::readDivisor(OpContext &op) {
   bool isSumOverOneAxis = source.is("ReduceSum") && summedSizes(source, op.inference.instance()).size() == 1;
   if (example_.valueOf(count - 1) == divisor)
     return read(op, 1, 0, *divisor, count - 1);
+  if (isUsualDivisor(static_cast<double>(*divisor)) && example_.valueOf(count) != divisor)
+    return;
   if ((!example_.concerns(count) && !isSumOverOneAxis) || !example_.allows(count, *divisor))
     return;
   if (example_.valueOf(count) || !isSumOverOneAxis || !isSquare(source.operand(0)))
@@ -234,7 +236,7 @@ void SizeReader::trackCounts(OpContext &op) {
   Dim count = node.is("Range")    ? product(op.out().shape)
               : node.is("MatMul") ? product(op.shape(0).take_back())
                                   : product(summedSizes(node, op.inference.instance()));
-  bool keepsScale = isAnyOf(node, {"Mul", "Neg", "Cast", "Identity", "Unsqueeze", "Squeeze", "Reshape"});
+  bool keepsScale = hasTrait(node, Trait::Reshapes) || node.is("Mul") || node.is("Neg") || node.is("Cast");
   for (const Use &use : keepsScale ? node.operands : ArrayRef<Use>()) {
     if (Dim inherited = counts_.lookup(use.value); inherited.known())
       count = inherited;

@@ -5,10 +5,6 @@
 
 namespace onnxlint::traced {
 
-inline bool isAnyOf(const Node &node, std::initializer_list<StringRef> operators) {
-  return node.op->inDefaultDomain && llvm::is_contained(operators, node.op->name);
-}
-
 /// A number in an operand that stands for a dynamic size.
 struct Reading {
   const Use *use = nullptr;

@@ -28,7 +28,7 @@ if TYPE_CHECKING:
 class Options(TypedDict, total=False):
     """The command line's options, with underscores for hyphens. What is left out comes from the configuration."""
 
-    target: str
+    target: str | Iterable[str]
     input: Mapping[str, str | None] | Iterable[str]
     dim: Mapping[str, int]
     custom_operator: Iterable[str]

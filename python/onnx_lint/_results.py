@@ -36,6 +36,8 @@ class Finding:
     help: str | None
     fix: Fix | None
     why_no_fix: str | None
+    targets: tuple[str, ...] = ()
+    """The targets that it concerns; empty if it holds anywhere."""
 
 
 @dataclass(frozen=True)
@@ -91,6 +93,7 @@ def read_finding(entry: dict[str, Any]) -> Finding:
         help=entry["help"],
         fix=Fix(fix["title"], fix["safety"]) if fix else None,
         why_no_fix=entry["why_no_fix"],
+        targets=tuple(entry["targets"]),
     )
 
 

@@ -1,5 +1,5 @@
+#include "core/analysis/feed.h"
 #include "core/lint/rule.h"
-#include "rules/shared/feed.h"
 
 namespace onnxlint::rules::fed_input_mismatch {
 namespace {

@@ -1,6 +1,7 @@
+#include "core/analysis/feed.h"
+#include "core/analysis/input_roles.h"
+#include "core/lint/fault_report.h"
 #include "core/lint/rule.h"
-#include "rules/shared/faults.h"
-#include "rules/shared/feed.h"
 
 namespace onnxlint::rules::missing_required_input {
 namespace {
@@ -14,27 +15,28 @@ struct Sources {
 Sources findSources(const RuleContext &context) {
   Sources sources;
   for (const auto &[fed, input] : context.get<FeedMatch>().matched) {
-    StringRef name = fed->name;
+    auto [role, part] = readInputName(fed->name);
     size_t rank = context.fact(input->value).rank();
-    if ((name == "input_ids" && rank == 2) || (!sources.tokens && name == "inputs_embeds" && rank == 3))
+    if (part.empty() &&
+        ((role == InputRole::Tokens && rank == 2) || (!sources.tokens && role == InputRole::Embeddings && rank == 3)))
       sources.tokens = input->value;
     // The length is the last axis but one, in [batch, heads, length, size] and in its variants.
-    if (!sources.cache && name.starts_with("past") && rank >= 3)
+    if (!sources.cache && role == InputRole::Cache && rank >= 3)
       std::tie(sources.cache, sources.cacheAxis) = std::pair(input->value, rank - 2);
   }
   return sources;
 }
 
-const Value *computeDefault(Builder &builder, StringRef name, const Sources &sources, ElemType elem, bool isShared) {
+const Value *computeDefault(Builder &builder, InputRole role, const Sources &sources, ElemType elem, bool isShared) {
   const Value *length = builder.axisSize(sources.tokens, 1);
   const Value *past =
-      sources.cache && name != "token_type_ids" ? builder.axisSize(sources.cache, sources.cacheAxis) : nullptr;
+      sources.cache && role != InputRole::TokenTypes ? builder.axisSize(sources.cache, sources.cacheAxis) : nullptr;
   auto shapeWith = [&](const Value *columns) {
     return builder.concat({isShared ? builder.ints(1) : builder.axisSize(sources.tokens, 0), columns});
   };
-  if (name != "position_ids")
+  if (role != InputRole::Positions)
     return builder.filled(shapeWith(past ? builder.op("Add", {past, length}) : length), elem,
-                          name == "attention_mask" ? 1 : 0);
+                          role == InputRole::Mask ? 1 : 0);
   const Value *positions = builder.countUpTo(length);
   positions = past ? builder.op("Add", {positions, past}) : positions;
   positions = builder.op("Expand", {positions, shapeWith(length)});
@@ -46,24 +48,28 @@ void offerDefault(RuleContext &context, Diagnostic &diagnostic, const Declaratio
   const Fact &fact = context.fact(&value);
   Sources sources = findSources(context);
   StringRef name = value.name;
-  if (!llvm::is_contained({"position_ids", "token_type_ids", "attention_mask"}, name))
+  InputRole role = readInputName(name).role;
+  if (!readInputName(name).part.empty() ||
+      !llvm::is_contained({InputRole::Positions, InputRole::TokenTypes, InputRole::Mask}, role))
     return;
-  auto isUnfedCache = [](const Declaration *other) { return other->value->name.starts_with("past"); };
+  auto isUnfedCache = [](const Declaration *other) {
+    return readInputName(other->value->name).role == InputRole::Cache;
+  };
   if (!sources.tokens || fact.rank() != 2 || !isPlainNumber(fact.elem()) || value.isOutput() ||
       context.model.main().opset() < 9 ||
       (!sources.cache && llvm::any_of(context.get<FeedMatch>().missing, isUnfedCache))) {
     diagnostic.noFix("computing it needs opset 9, a rank of 2, and input_ids and any cache in the feed");
     return;
   }
-  StringRef content = name == "attention_mask"   ? "all ones"
-                      : name == "token_type_ids" ? "all zeros"
-                      : sources.cache            ? "counting up from the cache's length"
-                                                 : "counting up from 0";
+  StringRef content = role == InputRole::Mask         ? "all ones"
+                      : role == InputRole::TokenTypes ? "all zeros"
+                      : sources.cache                 ? "counting up from the cache's length"
+                                                      : "counting up from 0";
   diagnostic.fix(Safety::Unsafe, str("compute {0} in the graph, {1}", name, content),
                  [=, &value, elem = fact.elem(), isShared = fact.shape[0] == 1](Rewriter &rewriter) {
                    rewriter.undefine(value);
                    Builder builder = Builder::atStart(rewriter, *value.graph, name);
-                   builder.define(value, computeDefault(builder, name, sources, elem, isShared));
+                   builder.define(value, computeDefault(builder, role, sources, elem, isShared));
                  });
 }
 

@@ -1,6 +1,6 @@
 #include "core/analysis/declared_type.h"
 #include "core/lint/rule.h"
-#include "rules/shared/axes.h"
+#include "passes/declarations.h"
 
 namespace onnxlint::rules::unbound_dynamic_axis {
 namespace {
@@ -12,7 +12,7 @@ void checkInput(RuleContext &context, const Declaration &input) {
   for (auto [index, axis] : llvm::enumerate(input.shape().value_or(ArrayRef<Axis>()).take_front(fact.rank()))) {
     // Some converters write 0 for "any". An empty vector or cache is plausible, but not an empty batch.
     if (index == 0 && axis.size == 0 && fact.rank() > 1 && !input.value->initializer) {
-      std::string name = freshAxisName(context, *input.value, 0);
+      std::string name = freshAxisName(context.shapes, *input.value, 0);
       context
           .report(input, "axis 0 of the input \"{0}\" is given as 0, so only an empty tensor can be fed",
                   input.value->name)
@@ -23,7 +23,7 @@ void checkInput(RuleContext &context, const Declaration &input) {
     }
     if (axis.isStatic() || !axis.name.empty() || !fact.shape[index].isSymbolic())
       continue;
-    std::string name = freshAxisName(context, *input.value, index);
+    std::string name = freshAxisName(context.shapes, *input.value, index);
     context
         .report(input,
                 isNegative(axis) ? "axis {0} of the input \"{1}\" is given as {2}, which is no size"

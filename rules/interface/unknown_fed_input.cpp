@@ -1,5 +1,6 @@
+#include "core/analysis/feed.h"
 #include "core/lint/rule.h"
-#include "rules/shared/feed.h"
+#include "passes/declarations.h"
 
 namespace onnxlint::rules::unknown_fed_input {
 namespace {

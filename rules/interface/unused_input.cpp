@@ -1,7 +1,7 @@
+#include "core/analysis/feed.h"
 #include "core/analysis/liveness.h"
 #include "core/analysis/names.h"
 #include "core/lint/rule.h"
-#include "rules/shared/feed.h"
 
 namespace onnxlint::rules::unused_input {
 namespace {
@@ -15,7 +15,7 @@ void check(RuleContext &context) {
         context.get<NameAnalysis>().hasClashes(main))
       continue;
     // The rule missing-required-input has it.
-    if (value.name.empty() || llvm::is_contained(context.get<FeedMatch>().missing, input))
+    if (value.name.empty() || context.get<FeedMatch>().isMissing(*input))
       continue;
     Diagnostic &diagnostic =
         context.report(*input, "the input \"{0}\" must be fed, but no output depends on it", value.name);

@@ -1,5 +1,5 @@
 #include "core/lint/rule.h"
-#include "rules/shared/feed.h"
+#include "passes/declarations.h"
 
 namespace onnxlint::rules::white_space_in_name {
 namespace {

@@ -1,6 +1,6 @@
 #include "core/lint/rule.h"
 #include "core/support/limits.h"
-#include "rules/shared/retyping.h"
+#include "passes/retyping/casts.h"
 
 #include <cmath>
 
@@ -81,6 +81,7 @@ Rule rule() {
   return {
       .name = "bad-quantization-parameter",
       .severity = Severity::Warning,
+      .mayRaiseErrors = true,
       .fixes = Fixes::Sometimes,
       .phase = FixPhase::Values,
       .summary = "A quantisation scale is zero, negative or not finite, or a zero point is wrong.",

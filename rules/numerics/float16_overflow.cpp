@@ -1,6 +1,6 @@
 #include "core/lint/rule.h"
 #include "core/support/limits.h"
-#include "rules/shared/retyping.h"
+#include "passes/retyping/casts.h"
 
 #include <cmath>
 

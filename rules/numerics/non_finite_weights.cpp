@@ -4,23 +4,44 @@
 namespace onnxlint::rules::non_finite_weights {
 namespace {
 
-bool isReadBy(const TensorSite &site, std::initializer_list<StringRef> names) {
-  return site.value && llvm::any_of(site.value->uses(),
-                                    [&](const Use &use) { return llvm::is_contained(names, use.user->op->name); });
+bool hasReader(const TensorSite &site, function_ref<bool(const Use &)> matches) {
+  return site.value && llvm::any_of(site.value->uses(), matches);
 }
 
-/// A mask adds or selects minus infinity, a bound compares with either, and a lone NaN marks what is missing.
-bool isDeliberate(const TensorSite &site, const WeightScan::Result &found) {
+/// Whether the operand may be multiplied by zero, or by numbers of both signs that are then summed. Either gives NaN.
+bool isFactor(const RuleContext &context, const Use &use) {
+  const Node &node = *use.user;
+  if (operationOf(node) != Operation::Multiply)
+    return hasTrait(node, Trait::HasParameters) || (hasTrait(node, Trait::Contracts) && use.index() < 2);
+  const Value *other = node.operand(use.index() == 0 ? 1 : 0);
+  std::optional<double> scale = other ? context.shapes.commonFact(*other).scalar() : std::nullopt;
+  return scale.value_or(0) == 0;
+}
+
+/// A mask adds minus infinity or subtracts infinity, a bound compares with either, and a lone NaN marks what is
+/// missing.
+bool isDeliberate(const RuleContext &context, const TensorSite &site, const WeightScan::Result &found) {
   constexpr int64_t kLongestBound = 8;
-  if (isReadBy(site, {"BatchNormalization", "Conv", "ConvTranspose", "Gemm", "GRU", "InstanceNormalization",
-                      "LayerNormalization", "LSTM", "MatMul", "Mul", "RNN"}))
+  if (hasReader(site, [&](const Use &use) { return isFactor(context, use); }))
     return false;
   if (site.node && !site.node->is("Constant"))
     return true;
+  auto computes = [](const Use &use) {
+    return operationOf(*use.user) >= Operation::Add || hasTrait(*use.user, Trait::Contracts);
+  };
   if (found.nans > 0)
-    return site.tensor->elementCount() == 1 && !isReadBy(site, {"Add", "Sub", "Div", "Pow"});
-  return found.positiveInfinities == 0 || site.tensor->elementCount() <= kLongestBound ||
-         isReadBy(site, {"Greater", "Less", "Min", "Where"});
+    return site.tensor->elementCount() == 1 && !hasReader(site, computes);
+  if (found.positiveInfinities == 0)
+    return true;
+  if (hasReader(site, [](const Use &use) {
+        return hasTrait(*use.user, Trait::Contracts) || operationOf(*use.user) == Operation::Multiply;
+      }))
+    return false;
+  return site.tensor->elementCount() <= kLongestBound || hasReader(site, [](const Use &use) {
+           Operation operation = operationOf(*use.user);
+           return operation == Operation::Compare || (operation == Operation::Choose && !use.user->is("Concat")) ||
+                  (operation == Operation::Subtract && use.index() == 1);
+         });
 }
 
 void check(RuleContext &context) {
@@ -42,7 +63,7 @@ void check(RuleContext &context) {
           .help("check it again once nothing is writing to it");
       return;
     }
-    if (!found || isDeliberate(site, *found))
+    if (!found || isDeliberate(context, site, *found))
       continue;
     uint64_t infinities = found->positiveInfinities + found->negativeInfinities;
     Diagnostic &diagnostic =
@@ -62,7 +83,8 @@ Rule rule() {
       .summary = "A weight holds NaN or infinity.",
       .doc = R"md(
 The model runs, and its outputs are NaN. Every float tensor is streamed, so memory does not grow with the weights. A
-mask of minus infinity, an infinite bound and a lone NaN marker are left alone, unless they are multiplied.
+mask of minus infinity, an infinite bound and a lone NaN marker are left alone, unless they are multiplied by
+what may be zero.
 )md",
       .help = "check the checkpoint with torch.isfinite; training may have diverged",
       .whyNoFix = "the right values are not in the file",

@@ -10,16 +10,17 @@ bool interpolatesTheOldWay(const Node &node) {
 }
 
 void check(const Node &node, RuleContext &context) {
-  // TensorFlow 1 and Caffe2 sample the same way, so their models are right as they are.
-  if (!interpolatesTheOldWay(node) || context.model.producerName.contains_insensitive("tf2onnx") ||
-      context.model.producerName.contains_insensitive("caffe"))
+  // The sampling is right for TensorFlow 1, Caffe2 and whoever chose it, so only a model of PyTorch's is known to
+  // differ.
+  if (!interpolatesTheOldWay(node) || !context.model.producerName.starts_with_insensitive("pytorch") ||
+      (context.operandFact(node, 0).ranked && context.operandFact(node, 0).shape == context.fact(node.result()).shape))
     return;
   Diagnostic &diagnostic = context.report(
       {node, "mode"}, "linear {0} before opset 11 samples at other coordinates than PyTorch does", *node.op);
   const opset::ModelPlan &plan = context.get<opset::Conversions>().toOpset(11);
   if (plan.isPossible())
     diagnostic.fixModel(
-        Safety::Unsafe, "convert to opset 11 and sample at half_pixel coordinates", [&plan](Rewriter &rewriter) {
+        {}, Safety::Unsafe, "convert to opset 11 and sample at half_pixel coordinates", [&plan](Rewriter &rewriter) {
           std::vector<const Node *> nodes;
           forEachNode(rewriter.model(), [&](const Node &other) {
             nodes.insert(nodes.end(), interpolatesTheOldWay(other) ? 1 : 0, &other);
@@ -40,8 +41,8 @@ Rule rule() {
       .phase = FixPhase::Opset,
       .summary = "Linear Upsample or Resize before opset 11 does not match the source model.",
       .doc = R"md(
-Those opsets have one way to sample, and it is not PyTorch's, so the image shifts by a fraction of a pixel. The unsafe
-fix assumes `align_corners=False`.
+Those opsets have one way to sample, and it is not PyTorch's, so the image shifts by a fraction of a pixel. Only a model
+that PyTorch exported is reported, since other frameworks do sample that way. The unsafe fix assumes `align_corners=False`.
 )md",
       .help = "export with opset_version=11 or later",
       .whyNoFix = "the model cannot be converted to opset 11",

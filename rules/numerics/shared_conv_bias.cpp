@@ -8,11 +8,13 @@ bool isBiasOfConv(const Use &use) { return use.index() == 2 && use.user->is("Con
 
 void check(const Graph &graph, RuleContext &context) {
   for (const Value *bias : graph.initializers) {
-    // Folding names the new bias after the Conv's input, so the clash needs two Convs on one input.
     DenseMap<const Value *, const Node *> readers;
     for (const Use &use : llvm::make_filter_range(bias->uses(), isBiasOfConv)) {
       const Node *other = readers.try_emplace(use.user->operand(0), use.user).first->second;
-      if (other->operand(1) == use.user->operand(1))
+      // A bias may be shared on purpose. One that folding made is named after the input, which is how two come to
+      // clash.
+      const Value *input = use.user->operand(0);
+      if (other->operand(1) == use.user->operand(1) || !input || bias->name != (input->name + "_bias").str())
         continue;
       // Exporters merge equal initializers, and untrained biases are equal.
       if (std::optional<SmallVector<double>> values = context.fact(bias).numbers(limits::kInspectedElements);
@@ -33,7 +35,8 @@ Rule rule() {
       .summary = "Two Convs on one input have their own weights but the same bias.",
       .doc = R"md(
 Some versions of the dynamo exporter give the same name to the biases that they make when folding batch normalisation
-into two such Convs, so one is lost. The model runs, and is wrong.
+into two such Convs, so one is lost. The model runs, and is wrong. A bias that is shared on purpose looks the same in
+its values, so one is reported only if it also has the name that folding gives it.
 )md",
       .help = "upgrade onnxscript, or export with optimize=False",
       .whyNoFix = "the lost bias is not in the file",

@@ -1,6 +1,6 @@
+#include "core/lint/fault_report.h"
 #include "core/lint/rule.h"
-#include "rules/shared/faults.h"
-#include "rules/shared/retyping.h"
+#include "passes/retyping/casts.h"
 
 #include <llvm/ADT/Sequence.h>
 

@@ -1,8 +1,8 @@
+#include "core/lint/fault_report.h"
 #include "core/lint/rule.h"
 #include "core/support/limits.h"
-#include "rules/shared/faults.h"
-#include "rules/shared/opsets.h"
-#include "rules/shared/resizing.h"
+#include "passes/opset/offers.h"
+#include "passes/resize_operands.h"
 
 #include <llvm/ADT/Sequence.h>
 

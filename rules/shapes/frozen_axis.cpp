@@ -1,7 +1,8 @@
+#include "core/analysis/misnamed_axes.h"
+#include "core/analysis/pins.h"
 #include "core/lint/rule.h"
+#include "passes/opset/offers.h"
 #include "passes/traced_sizes/frozen_sizes.h"
-#include "rules/shared/axes.h"
-#include "rules/shared/opsets.h"
 
 namespace onnxlint::rules::frozen_axis {
 namespace {
@@ -38,7 +39,7 @@ void offerFix(RuleContext &context, Diagnostic &diagnostic, const Sign &sign) {
   bool isInAttribute = originOf(context, sign).kind == Origin::Kind::SliceEnd ||
                        (doubt && doubt->node->is("Slice") && doubt->node->attribute("ends"));
   if (frozen.frees(sign.size)) {
-    diagnostic.fixModel(Safety::Unsafe, frozen.describeRewrite(),
+    diagnostic.fixModel({&frozen}, Safety::Unsafe, frozen.describeRewrite(),
                         [&frozen](Rewriter &rewriter) { frozen.free(rewriter); });
   } else if (isInAttribute && context.model.main().opset() < 10) {
     // An attribute cannot be computed, and Slice takes operands from opset 10.
@@ -62,10 +63,10 @@ void report(RuleContext &context, const Sign &sign) {
 
 void check(RuleContext &context) {
   std::vector<Sign> signs = traced::findSigns(context.shapes);
-  // Other rules report a static input, and axis names that lie.
+  // Other rules report a static input, and misnamed axes.
   DenseSet<const Sum *> settled;
   for (const Sign &sign : signs)
-    if (sign.pin && staticInputBehind(context.shapes, *sign.pin))
+    if (sign.pin && staticInputBehind(context.shapes.origins(), sign.pin->requirement))
       settled.insert(sign.size.sum());
   DenseSet<const Atom *> failingAxes;
   for (const Sign &sign : signs) {
@@ -73,9 +74,9 @@ void check(RuleContext &context) {
     // After a failure, outputs and later Reshapes only inherit its sizes.
     bool isInherited = !sign.pin && llvm::any_of(axes, [&](const Atom *axis) { return failingAxes.contains(axis); });
     failingAxes.insert(axes.begin(), axes.end());
-    bool isLie =
-        sign.pin && !constantAndOther(sign.pin->requirement).first.known() && !context.get<AxisNameLies>().lies.empty();
-    if (!isInherited && !isLie && settled.insert(sign.size.sum()).second)
+    bool isMisnamed =
+        sign.pin && !constantAndOther(sign.pin->requirement).first.known() && !context.get<MisnamedAxes>().axes.empty();
+    if (!isInherited && !isMisnamed && settled.insert(sign.size.sum()).second)
       report(context, sign);
   }
 }

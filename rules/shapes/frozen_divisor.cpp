@@ -16,7 +16,7 @@ void check(const Node &node, RuleContext &context) {
   if (!divisor || *divisor < 2 || std::floor(*divisor) != *divisor)
     return;
   // A running sum, or a sum over several axes, is often scaled on purpose: only the traced length gives it away.
-  bool isMean = sum->is("ReduceSum") && summed.size() == 1;
+  bool isMean = sum->is("ReduceSum") && summed.size() == 1 && !traced::isUsualDivisor(*divisor);
   const auto &frozen = context.get<traced::FrozenSizes>();
   bool isTracedLength = frozen.readingOf(node.operands[1]) != nullptr;
   if (!isMean && !isTracedLength)
@@ -24,7 +24,7 @@ void check(const Node &node, RuleContext &context) {
   Diagnostic &diagnostic = context.report(
       node.operands[1], "a sum over the dynamic axis {0} is divided by the constant {1}", count, number(*divisor));
   if (isTracedLength && frozen.frees(count))
-    diagnostic.fixModel(Safety::Unsafe, frozen.describeRewrite(),
+    diagnostic.fixModel({&frozen}, Safety::Unsafe, frozen.describeRewrite(),
                         [&frozen](Rewriter &rewriter) { frozen.free(rewriter); });
   else if (const traced::Doubt *doubt = frozen.doubtAbout(count))
     diagnostic.noFix(doubt->text());
@@ -41,7 +41,8 @@ Rule rule() {
       .summary = "A mean over a dynamic axis divides by a constant.",
       .doc = R"md(
 `x.sum(1) / len(x[0])` is traced with the example's length. The model runs at every size, and is wrong at all but one.
-A running sum is reported if the file shows that its divisor was the traced length. The fix is that of `frozen-axis`,
+A running sum, or a division by a usual factor such as 2 or 100, is reported only if the file shows that the divisor was
+the traced length. The fix is that of `frozen-axis`,
 which frees the whole axis. It is unsafe, since the constant may be a deliberate scale.
 )md",
       .help = "use x.mean(dim), or divide by x.shape[dim]",

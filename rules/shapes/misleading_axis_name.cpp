@@ -1,6 +1,9 @@
 #include "core/analysis/declared_type.h"
+#include "core/analysis/misnamed_axes.h"
+#include "core/analysis/sampled_sizes.h"
 #include "core/lint/rule.h"
-#include "rules/shared/axes.h"
+#include "passes/declarations.h"
+#include "passes/traced_sizes/signs.h"
 
 namespace onnxlint::rules::misleading_axis_name {
 namespace {
@@ -23,10 +26,9 @@ bool areCompared(const RuleContext &context, const Value &input, size_t first, s
          !shape[first].known();
 }
 
-/// Returns whether it found any, since every later name inherits such a fault.
-bool checkInputs(RuleContext &context) {
-  bool found = false;
-  for (const auto &[input, axis, needed, node] : context.get<AxisNameLies>().lies) {
+/// Input axes that the graph needs to be another size than their name says. Returns whether there are any.
+bool checkContradictedNames(RuleContext &context) {
+  for (const auto &[input, axis, needed, node] : context.get<MisnamedAxes>().axes) {
     const Declaration &declaration = *input->declaration(Role::Input);
     Diagnostic &diagnostic = context.report(declaration, "axis {0} of \"{1}\" is named \"{2}\", but must be {3}", axis,
                                             input->name, (*declaration.shape())[axis], needed);
@@ -35,8 +37,13 @@ bool checkInputs(RuleContext &context) {
       diagnostic.fix(Safety::Unsafe, str("name it {0}", *text), [&declaration, axis = axis, text](Rewriter &rewriter) {
         setAxis(rewriter, declaration, axis, {.name = *text});
       });
-    found = true;
   }
+  return !context.get<MisnamedAxes>().axes.empty();
+}
+
+/// One name on two axes of an input, as in `[None, None]` or `[batch, 3, batch]`. Returns whether there are any.
+bool checkRepeatedNames(RuleContext &context) {
+  bool found = false;
   for (const Declaration *input : context.model.graph().inputs) {
     ArrayRef<Dim> shape = context.fact(input->value).shape;
     for (auto [axis, size] : llvm::enumerate(shape)) {
@@ -49,7 +56,7 @@ bool checkInputs(RuleContext &context) {
       SmallVector<std::pair<size_t, std::string>> names;
       for (auto [index, other] : llvm::enumerate(shape))
         if (other == size && (index > first || isPlaceholder(size.asSymbol()->name)))
-          names.emplace_back(index, freshAxisName(context, *input->value, index));
+          names.emplace_back(index, freshAxisName(context.shapes, *input->value, index));
       context
           .report(*input, "axes {0} and {1} of \"{2}\" are both named \"{3}\", which declares them equal", first, axis,
                   input->value->name, size)
@@ -74,53 +81,85 @@ bool areComparable(Dim claimed, Dim actual) {
          });
 }
 
-void check(RuleContext &context) {
-  if (checkInputs(context))
-    return;
+struct Misnamed {
+  const Declaration *declaration;
+  SmallVector<size_t, 2> axes;
+};
+
+/// The outputs and annotations with an axis that is not the size which its name stands for. With an input `[past]`, an
+/// output declared as `[past]` that comes to `past + 1` is one.
+std::vector<Misnamed> findMisnamedResults(const RuleContext &context) {
   const Graph &graph = context.model.graph();
-  // A name that no input binds stands for the size that it is first seen with.
+  std::vector<Misnamed> found;
   llvm::StringMap<Dim> meanings;
-  auto wrongAnnotations = std::make_shared<std::vector<std::pair<const Declaration *, SmallVector<size_t, 2>>>>();
   for (const Declaration *entry : llvm::concat<const Declaration *const>(graph.outputs, graph.annotations)) {
-    Fact fact = context.fact(entry->value);
+    ArrayRef<Dim> shape = context.fact(entry->value).shape;
     ArrayRef<Axis> axes = entry->shape().value_or(ArrayRef<Axis>());
-    SmallVector<size_t, 2> wrong;
-    for (auto [index, axis] : llvm::enumerate(axes.size() == fact.rank() ? axes : ArrayRef<Axis>())) {
+    Misnamed misnamed{entry};
+    for (auto [index, axis] : llvm::enumerate(axes.size() == shape.size() ? axes : ArrayRef<Axis>())) {
       if (axis.name.empty() || axis.name == "?")
         continue;
       auto [meaning, isNew] = meanings.try_emplace(axis.name);
-      Dim &claimed = meaning->second, actual = fact.shape[index];
-      claimed = isNew ? context.shapes.meaningOf(axis.name) : claimed;
-      claimed = claimed.known() || entry->role == Role::Output ? claimed : actual;
+      Dim &claimed = meaning->second, actual = shape[index];
+      if (isNew)
+        claimed = context.shapes.meaningOf(axis.name);
+      // In annotations, a name that no input binds stands for the size that it is first seen with.
+      if (!claimed.known() && entry->role == Role::Annotation)
+        claimed = actual;
       if (claimed.known() && claimed != actual && areComparable(claimed, actual) &&
           context.get<SampledSizes>().differ(claimed, actual))
-        wrong.push_back(index);
+        misnamed.axes.push_back(index);
     }
-    if (llvm::any_of(wrong, [&](size_t index) { return isFrozenOutputAxis(context, *entry, index); }))
-      return;
-    if (wrong.empty() || (entry->role == Role::Annotation &&
-                          (wrongAnnotations->emplace_back(entry, wrong), wrongAnnotations->size() > 1)))
-      continue;
-    const auto &declarable = context.get<DeclarableShapes>();
-    auto correct = [&declarable](Rewriter &rewriter, const Declaration &declaration, ArrayRef<size_t> indices) {
-      auto isWrong = [&](size_t index) { return llvm::is_contained(indices, index); };
-      Fact truth = declarable.of(*declaration.value);
-      SmallVector<Axis, 4> corrected = correctedShape(declaration, truth, rewriter.arena(), isWrong);
-      rewriter.setShape(declaration, truth.ranked ? std::optional(ArrayRef(corrected)) : std::nullopt);
-    };
-    Diagnostic &diagnostic =
-        context.report(*entry, "axis {0} of \"{1}\" is named \"{2}\", but its size is {3}", wrong.front(),
-                       entry->value->name, axes[wrong.front()], fact.shape[wrong.front()]);
-    diagnostic.inPhase(FixPhase::Annotations);
-    if (entry->role == Role::Output)
-      diagnostic.fix(Safety::Unsafe, str("declare the axis as {0}", fact.shape[wrong.front()]),
-                     [=](Rewriter &rewriter) { correct(rewriter, *entry, wrong); });
-    else
-      diagnostic.fixModel(Safety::Safe, "correct the axis names in value_info", [=](Rewriter &rewriter) {
-        for (const auto &[annotation, indices] : *wrongAnnotations)
-          correct(rewriter, *annotation, indices);
-      });
+    // That is for frozen-axis, and the names after it only inherit the fault.
+    if (llvm::any_of(misnamed.axes,
+                     [&](size_t index) { return traced::signInOutput(context.shapes, *entry, index).has_value(); }))
+      break;
+    if (!misnamed.axes.empty())
+      found.push_back(std::move(misnamed));
   }
+  return found;
+}
+
+void correctNames(Rewriter &rewriter, const DeclarableShapes &declarable, const Misnamed &misnamed) {
+  Fact truth = declarable.of(*misnamed.declaration->value);
+  SmallVector<Axis, 4> corrected = correctedShape(*misnamed.declaration, truth, rewriter.arena(), [&](size_t index) {
+    return llvm::is_contained(misnamed.axes, index);
+  });
+  rewriter.setShape(*misnamed.declaration, truth.ranked ? std::optional(ArrayRef(corrected)) : std::nullopt);
+}
+
+/// Each output gets a finding, and the first annotation one that speaks for all.
+void checkResults(RuleContext &context) {
+  std::vector<Misnamed> found = findMisnamedResults(context);
+  for (auto [position, misnamed] : llvm::enumerate(found)) {
+    const Declaration &entry = *misnamed.declaration;
+    const auto &declarable = context.get<DeclarableShapes>();
+    size_t axis = misnamed.axes.front();
+    Dim actual = context.fact(entry.value).shape[axis];
+    Diagnostic &diagnostic = context
+                                 .report(entry, "axis {0} of \"{1}\" is named \"{2}\", but its size is {3}", axis,
+                                         entry.value->name, (*entry.shape())[axis], actual)
+                                 .inPhase(FixPhase::Annotations);
+    if (entry.role == Role::Output) {
+      diagnostic.fix(
+          Safety::Unsafe, str("declare the axis as {0}", actual),
+          [&declarable, misnamed = misnamed](Rewriter &rewriter) { correctNames(rewriter, declarable, misnamed); });
+      continue;
+    }
+    diagnostic.fixModel({}, Safety::Safe, "correct the axis names in value_info",
+                        [&declarable, annotations = ArrayRef(found).drop_front(position).vec()](Rewriter &rewriter) {
+                          for (const Misnamed &annotation : annotations)
+                            correctNames(rewriter, declarable, annotation);
+                        });
+    return;
+  }
+}
+
+void check(RuleContext &context) {
+  // Every later name inherits a fault of the inputs' names.
+  bool areContradicted = checkContradictedNames(context), areRepeated = checkRepeatedNames(context);
+  if (!areContradicted && !areRepeated)
+    checkResults(context);
 }
 
 } // namespace

@@ -1,5 +1,5 @@
+#include "core/lint/fault_report.h"
 #include "core/lint/rule.h"
-#include "rules/shared/faults.h"
 
 namespace onnxlint::rules::shape_mismatch {
 

@@ -1,7 +1,8 @@
 #include "core/analysis/declared_type.h"
+#include "core/analysis/sampled_sizes.h"
 #include "core/lint/rule.h"
+#include "passes/declarations.h"
 #include "passes/traced_sizes/signs.h"
-#include "rules/shared/axes.h"
 
 #include <llvm/ADT/MapVector.h>
 
@@ -99,7 +100,7 @@ void check(const Graph &graph, RuleContext &context) {
     if (!context.settings.dims.empty())
       diagnostic.noFix("the shapes were derived with --dim");
     else if (entry->role == Role::Annotation && graph.isMain())
-      diagnostic.fixModel(Safety::Safe, "correct the shapes in value_info",
+      diagnostic.fixModel({}, Safety::Safe, "correct the shapes in value_info",
                           [annotations, &declarable](Rewriter &rewriter) {
                             for (const Declaration *annotation : *annotations)
                               correct(rewriter, *annotation, declarable.of(*annotation->value));

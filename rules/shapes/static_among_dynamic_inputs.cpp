@@ -1,29 +1,77 @@
+#include "core/analysis/pins.h"
+#include "core/analysis/shapes/op_context.h"
 #include "core/lint/rule.h"
-#include "rules/shared/axes.h"
+#include "passes/declarations.h"
 
 #include <llvm/ADT/MapVector.h>
 
 namespace onnxlint::rules::static_among_dynamic_inputs {
 namespace {
 
-void check(RuleContext &context) {
+/// Finds the static inputs that hold a dynamic axis at their size. In `(x[batch] + a[3]) + b[3]`, plain inference finds
+/// only `a`, since the first sum has the size 3 too. This goes on as if `a` were dynamic, and so finds `b` as well.
+class Conflicts final : public ShapeGuide {
+public:
   struct Conflict {
     const Node *node = nullptr;
+    /// By axis; unknown if it cannot be told.
     std::map<unsigned, Dim> wanted;
   };
-  llvm::MapVector<const Value *, Conflict> conflicts;
-  for (auto [instance, pin] : pinsOf(context.shapes)) {
-    auto [size, other] = constantAndOther(pin->requirement);
-    Origin origin = staticInputBehind(context.shapes, *pin).value_or(Origin{});
-    if (!origin.value)
-      continue;
-    Conflict &conflict = conflicts.insert({origin.value, {pin->node}}).first->second;
-    Dim declared = context.fact(origin.value).shape[origin.index];
-    conflict.wanted.try_emplace(origin.index, declared == size                             ? unclamped(other)
-                                              : declared == pin->verdict.size.value_or(-1) ? pin->verdict.subject
-                                                                                           : Dim());
+  llvm::MapVector<const Value *, Conflict> byInput;
+
+  explicit Conflicts(const ShapeAnalysis &shapes) : shapes_(shapes) {}
+
+  void add(const Origins &origins, const Requirement &pin, const Verdict &verdict, const Node *node) {
+    std::optional<Origin> origin = staticInputBehind(origins, pin);
+    if (!origin)
+      return;
+    auto [size, other] = constantAndOther(pin);
+    Dim declared = shapes_.main()[origin->value].shape[origin->index];
+    Dim wanted = declared == size ? unclamped(other) : declared == verdict.size.value_or(-1) ? verdict.subject : Dim();
+    if (byInput.insert({origin->value, {node}}).first->second.wanted.try_emplace(origin->index, wanted).second &&
+        dependsOnInputsAlone(wanted))
+      replacements_[declared.origin()] = {declared, wanted};
   }
-  for (auto &[input, conflict] : conflicts) {
+
+  void infer(OpContext &op, ShapeFunction shapeFunction) override {
+    origins_ = &op.inference.origins();
+    node_ = &op.node;
+    SmallVector<Fact, 4> operands;
+    for (size_t index = 0; index < op.operandCount(); ++index)
+      operands.push_back(madeDynamic(op.in(index), op.inference.arena()));
+    op.assume(op.inference.arena().copy(operands));
+    shapeFunction(op);
+  }
+
+  void require(const Requirement &requirement, const Verdict &verdict) override {
+    if (verdict.kind == Verdict::Kind::Pinned && node_)
+      add(*origins_, requirement, verdict, node_);
+  }
+
+private:
+  Fact madeDynamic(const Fact &fact, Arena &arena) const {
+    MutableArrayRef<Dim> shape = arena.copy(fact.shape);
+    for (Dim &size : shape)
+      if (auto [declared, wanted] = replacements_.lookup(size.origin()); wanted.known() && size == declared)
+        size = wanted;
+    return fact.shape == ArrayRef<Dim>(shape) ? fact : Fact{.type = fact.type, .ranked = true, .shape = shape};
+  }
+
+  const ShapeAnalysis &shapes_;
+  /// By the origin of a static axis: its size, and the one that it should have.
+  DenseMap<uint32_t, std::pair<Dim, Dim>> replacements_;
+  const Origins *origins_ = nullptr;
+  const Node *node_ = nullptr;
+};
+
+void check(RuleContext &context) {
+  Conflicts conflicts(context.shapes);
+  for (auto [instance, pin] : pinsOf(context.shapes))
+    conflicts.add(context.shapes.origins(), pin->requirement, pin->verdict, pin->node);
+  if (conflicts.byInput.empty())
+    return;
+  ShapeAnalysis guided(context.analyses, context.shapes, conflicts);
+  for (auto &[input, conflict] : conflicts.byInput) {
     Shape shape(context.fact(input).shape);
     for (auto [axis, size] : conflict.wanted)
       shape[axis] = size;

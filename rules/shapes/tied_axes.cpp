@@ -1,5 +1,5 @@
+#include "core/analysis/pins.h"
 #include "core/lint/rule.h"
-#include "rules/shared/axes.h"
 
 namespace onnxlint::rules::tied_axes {
 namespace {

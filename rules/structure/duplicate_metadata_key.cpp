@@ -3,25 +3,31 @@
 namespace onnxlint::rules::duplicate_metadata_key {
 namespace {
 
+void keepLastValues(Rewriter &rewriter, const DenseSet<StringRef> &keys) {
+  std::vector<KeyValue> kept;
+  DenseSet<StringRef> seen;
+  for (const KeyValue &entry : llvm::reverse(rewriter.model().metadata))
+    if (!keys.contains(entry.key) || seen.insert(entry.key).second)
+      kept.push_back(entry);
+  std::ranges::reverse(kept);
+  rewriter.setMetadata(kept);
+}
+
 void check(RuleContext &context) {
-  DenseMap<StringRef, StringRef> values;
-  DenseSet<StringRef> reported;
-  for (const auto &[key, value] : context.model.metadata) {
-    auto [earlier, isNew] = values.try_emplace(key, value);
-    if (isNew || !reported.insert(key).second)
-      continue;
-    auto agrees = [key = key, value = value](const KeyValue &entry) {
-      return entry.key != key || entry.value == value;
-    };
-    context.report({}, "the metadata has the key \"{0}\" twice", key)
-        .fix(safeIf(llvm::all_of(context.model.metadata, agrees)), "keep its last value",
-             [key = key](Rewriter &rewriter) {
-               std::vector<KeyValue> entries = rewriter.model().metadata;
-               auto hasKey = [&](const KeyValue &entry) { return entry.key == key; };
-               auto last = std::prev(llvm::find_if(llvm::reverse(entries), hasKey).base());
-               entries.erase(std::remove_if(entries.begin(), last, hasKey), last);
-               rewriter.setMetadata(entries);
-             });
+  DenseMap<StringRef, StringRef> firstValues;
+  llvm::MapVector<StringRef, Safety> repeated;
+  for (const auto &[key, value] : context.model.metadata)
+    if (auto [first, isNew] = firstValues.try_emplace(key, value); !isNew)
+      repeated[key] = std::max(repeated[key], safeIf(first->second == value));
+  for (Safety safety : {Safety::Safe, Safety::Unsafe}) {
+    auto keys = std::make_shared<DenseSet<StringRef>>();
+    auto edit = std::make_shared<const Edit>([keys](Rewriter &rewriter) { keepLastValues(rewriter, *keys); });
+    for (auto [key, needed] : repeated)
+      if (needed == safety) {
+        keys->insert(key);
+        context.report({}, "the metadata has the key \"{0}\" twice", key)
+            .fixTogether(safety, "keep its last value", edit);
+      }
   }
 }
 

@@ -1,5 +1,5 @@
 #include "core/lint/rule.h"
-#include "rules/shared/declarations.h"
+#include "passes/declarations.h"
 
 namespace onnxlint::rules::invalid_function {
 namespace {

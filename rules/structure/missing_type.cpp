@@ -1,7 +1,7 @@
 #include "core/analysis/declared_type.h"
 #include "core/analysis/names.h"
 #include "core/lint/rule.h"
-#include "rules/shared/retyping.h"
+#include "passes/retyping/casts.h"
 
 namespace onnxlint::rules::missing_type {
 namespace {
@@ -55,8 +55,9 @@ void checkLoopInputs(const Graph &body, RuleContext &context) {
     if (input.shape() || (index == 1 && body.owner->operand(1)))
       continue;
     context
-        .blockRuntime(context.report(input, "the loop's {0} \"{1}\" has no declared shape",
-                                     index == 0 ? "counter" : "condition", input.value->name))
+        .rate(context.report(input, "the loop's {0} \"{1}\" has no declared shape",
+                             index == 0 ? "counter" : "condition", input.value->name),
+              Oddity::LoopInputWithoutShape)
         .fix(Safety::Safe, str("declare it as a scalar {0}", elem), [&input, elem = elem](Rewriter &rewriter) {
           rewriter.setType(input, {.kind = Type::Kind::Tensor, .elem = elem, .shape = ArrayRef<Axis>()});
         });
@@ -68,7 +69,9 @@ void checkGraph(const Graph &graph, RuleContext &context) {
     checkLoopInputs(graph, context);
   for (const Declaration *entry : graph.annotations)
     if (entry->type && entry->type->kind == Type::Kind::Tensor && entry->type->elem == ElemType::Undefined)
-      context.blockRuntime(context.report(*entry, "value_info gives \"{0}\" no element type", entry->value->name))
+      context
+          .rate(context.report(*entry, "value_info gives \"{0}\" no element type", entry->value->name),
+                Oddity::AnnotationWithoutType)
           .fix(Safety::Safe, "remove the entry", [entry](Rewriter &rewriter) { rewriter.remove(*entry); });
 }
 

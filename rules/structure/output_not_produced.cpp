@@ -1,6 +1,7 @@
+#include "core/analysis/declared_type.h"
 #include "core/analysis/names.h"
 #include "core/lint/rule.h"
-#include "rules/shared/declarations.h"
+#include "core/support/spelling.h"
 
 #include <llvm/ADT/MapVector.h>
 
@@ -8,38 +9,42 @@ namespace onnxlint::rules::output_not_produced {
 namespace {
 
 /// The result whose name is only spelt differently, else the one unread result that fits or the nearest by name.
-const Value *findMeant(const RuleContext &context, const Declaration &output) {
+const Value *findMeant(const RuleContext &context, const Declaration &output, ArrayRef<const Value *> results,
+                       const NameIndex &index) {
   StringRef name = output.value->name;
+  ArrayRef<size_t> candidates = index.candidatesFor(name);
   SmallVector<const Value *> unread;
-  const Value *respelt = nullptr;
-  forEachDefinition(*output.graph, [&](const Value &other) {
-    if (!other.producer || other.isOutput() || !fitsDeclaration(context.fact(&other), output))
-      return;
-    if (isRespelling(other.name, name))
-      respelt = &other;
-    if (!other.isUsed())
-      unread.push_back(&other);
-  });
-  if (respelt || unread.size() == 1)
-    return respelt ? respelt : unread.front();
-  StringRef nearest = nearestName(name, llvm::map_range(unread, [](const Value *value) { return value->name; }));
-  auto *found = llvm::find_if(unread, [&](const Value *value) { return value->name == nearest; });
-  return found == unread.end() ? nullptr : *found;
+  const Value *respelt = nullptr, *nearestUnread = nullptr;
+  NearestName nearest(name);
+  for (size_t position : candidates) {
+    const Value *other = results[position];
+    if (!fitsDeclaration(context.fact(other), output))
+      continue;
+    respelt = isRespelling(other->name, name) ? other : respelt;
+    if (other->isUsed())
+      continue;
+    unread.push_back(other);
+    nearestUnread = nearest.consider(other->name) ? other : nearestUnread;
+  }
+  bool isOnlyOne = unread.size() == 1 && candidates.size() == results.size();
+  return respelt ? respelt : isOnlyOne ? unread.front() : nearestUnread;
 }
 
 void check(const Graph &graph, RuleContext &context) {
-  // Each suggestion searches the whole graph.
-  constexpr size_t kMostSuggestions = 20;
   llvm::MapVector<const Value *, std::pair<const Declaration *, const Value *>> missing;
+  for (const Declaration *output : graph.outputs)
+    if (const Value &value = *output->value;
+        value.kind == Value::Kind::Undefined && !value.name.empty() && !value.firstUse)
+      missing.insert({&value, {output, nullptr}});
+  if (missing.empty())
+    return;
+  SmallVector<const Value *> results;
+  forEachDefinition(graph,
+                    [&](const Value &value) { results.append(value.producer && !value.isOutput() ? 1 : 0, &value); });
+  NameIndex index(llvm::to_vector(llvm::map_range(results, std::mem_fn(&Value::name))), missing.size());
   DenseMap<const Value *, unsigned> claims;
-  for (const Declaration *output : graph.outputs) {
-    const Value &value = *output->value;
-    if (value.kind != Value::Kind::Undefined || value.name.empty() || value.firstUse || missing.contains(&value))
-      continue;
-    const Value *meant = missing.size() < kMostSuggestions ? findMeant(context, *output) : nullptr;
-    missing[&value] = {output, meant};
-    ++claims[meant];
-  }
+  for (auto &[output, meant] : llvm::make_second_range(missing))
+    ++claims[meant = findMeant(context, *output, results, index)];
   for (const auto &[value, entry] : missing) {
     auto [output, meant] = entry;
     Diagnostic &diagnostic = context.report(*output, "no node produces the output \"{0}\"", value->name);

@@ -1,7 +1,7 @@
 #include "core/analysis/names.h"
+#include "core/lint/fault_report.h"
 #include "core/lint/rule.h"
-#include "rules/shared/faults.h"
-#include "rules/shared/retyping.h"
+#include "passes/retyping/casts.h"
 
 namespace onnxlint::rules::subgraph_signature {
 namespace {

@@ -1,7 +1,8 @@
+#include "core/analysis/declared_type.h"
 #include "core/analysis/liveness.h"
 #include "core/analysis/names.h"
 #include "core/lint/rule.h"
-#include "rules/shared/declarations.h"
+#include "core/support/spelling.h"
 
 #include <llvm/ADT/MapVector.h>
 
@@ -15,16 +16,24 @@ struct Candidates {
   SmallVector<const Value *> unread, nameless;
 };
 
-Candidates findCandidates(const RuleContext &context, const Use &use) {
-  const Value &wanted = *use.value;
-  const Declaration *annotation = wanted.declaration(Declaration::Role::Annotation);
-  NearestName nearest(wanted.name), nearestUnread(wanted.name);
-  Candidates found;
-  for (const Node *limit = use.user; limit; limit = limit->graph->owner) {
-    bool isVisible = true;
-    forEachDefinition(*limit->graph, [&](const Value &value) {
-      isVisible &= value.producer != limit;
-      if (!isVisible || (annotation && !fitsDeclaration(context.shapes.commonFact(value), *annotation)))
+/// The values that a graph defines, in order.
+struct Definitions {
+  std::vector<const Value *> values;
+  DenseMap<const Node *, size_t> definedBefore;
+  std::optional<NameIndex> names;
+};
+
+class Search {
+public:
+  Search(const RuleContext &context, size_t searches) : context_(context), searches_(searches) {}
+
+  Candidates candidatesFor(const Use &use) {
+    const Value &wanted = *use.value;
+    const Declaration *annotation = wanted.declaration(Declaration::Role::Annotation);
+    NearestName nearest(wanted.name), nearestUnread(wanted.name);
+    Candidates found;
+    forEachVisible(use, [&](const Value &value) {
+      if (annotation && !fitsDeclaration(context_.shapes.commonFact(value), *annotation))
         return;
       if (value.name.empty())
         return found.nameless.push_back(&value);
@@ -34,17 +43,45 @@ Candidates findCandidates(const RuleContext &context, const Use &use) {
       // A loop's counter, or a second result such as Dropout's mask, goes unread in sound models too.
       if (value.isUsed() || (value.kind == Value::Kind::Input && value.graph->owner))
         return;
-      nearestUnread.consider(value.name);
-      if (nearestUnread.best().data() == value.name.data())
+      if (nearestUnread.consider(value.name))
         found.nearestUnread = &value;
       // Weights come after the data, so an input is likely only as the first operand.
       if (value.producer ? value.producer->result() == &value : !value.initializer && use.index() == 0)
         found.unread.push_back(&value);
     });
+    found.nearest = nearest.best();
+    return found;
   }
-  found.nearest = nearest.best();
-  return found;
-}
+
+private:
+  void forEachVisible(const Use &use, function_ref<void(const Value &)> visit) {
+    for (const Node *reader = use.user; reader; reader = reader->graph->owner) {
+      const Definitions &defined = definitionsOf(*reader->graph);
+      auto own = defined.definedBefore.find(reader);
+      for (size_t position : defined.names->candidatesFor(use.value->name))
+        if (own == defined.definedBefore.end() || position < own->second)
+          visit(*defined.values[position]);
+    }
+  }
+
+  const Definitions &definitionsOf(const Graph &graph) {
+    Definitions &defined = definitions_[&graph];
+    if (defined.names)
+      return defined;
+    SmallVector<StringRef> names;
+    forEachDefinition(graph, [&](const Value &value) {
+      defined.definedBefore.try_emplace(value.producer, names.size());
+      defined.values.push_back(&value);
+      names.push_back(value.name);
+    });
+    defined.names.emplace(names, searches_);
+    return defined;
+  }
+
+  const RuleContext &context_;
+  size_t searches_;
+  std::map<const Graph *, Definitions> definitions_;
+};
 
 bool isInScopeOfEveryReader(const Value &meant, const Value &undefined) {
   return llvm::all_of(undefined.uses(), [&](const Use &use) { return meant.graph->ancestorOf(*use.user); });
@@ -65,7 +102,7 @@ void offerToConnect(Diagnostic &diagnostic, const Value &value, const Value &mea
     diagnostic.fix(Safety::Unsafe, str("read \"{0}\" instead", meant.name),
                    [&value, &meant](Rewriter &rewriter) { rewriter.replaceUses(value, meant); });
   else if (meant.producer && !meant.isOutput() && meant.graph == output->graph)
-    diagnostic.fixModel(Safety::Unsafe, str("rename \"{0}\" to \"{1}\"", meant.name, value.name),
+    diagnostic.fixModel({&value}, Safety::Unsafe, str("rename \"{0}\" to \"{1}\"", meant.name, value.name),
                         [&value, &meant](Rewriter &rewriter) { rewriter.defineBy(value, meant); });
 }
 
@@ -93,10 +130,9 @@ void offerParameter(RuleContext &context, Diagnostic &diagnostic, const Function
                    });
 }
 
-void report(RuleContext &context, const Use &use, bool suggest, bool isOnlyOne) {
+void report(RuleContext &context, const Use &use, const Candidates &found, bool searchesCalls, bool isOnlyOne) {
   const Value &value = *use.value;
   const Function &function = use.user->function();
-  Candidates found = suggest ? findCandidates(context, use) : Candidates();
   const Value *meant = found.respelt ? found.respelt : found.nearestUnread;
   Diagnostic &diagnostic =
       context.report(use, "nothing defines \"{0}\"{1}", value.name, didYouMean(meant ? meant->name : found.nearest));
@@ -107,7 +143,7 @@ void report(RuleContext &context, const Use &use, bool suggest, bool isOnlyOne) 
     diagnostic.noFix("only dead nodes read it, and dead-node removes them");
     return;
   }
-  if (!function.isMain && suggest)
+  if (!function.isMain && searchesCalls)
     offerParameter(context, diagnostic, function, value);
   if (diagnostic.hasFix())
     return;
@@ -126,16 +162,18 @@ void report(RuleContext &context, const Use &use, bool suggest, bool isOnlyOne) 
 }
 
 void check(RuleContext &context) {
-  // Each suggestion searches the whole graph.
-  constexpr size_t kMostSuggestions = 20;
+  // Each search for the calls of a function reads the whole model.
+  constexpr size_t kMostCallSearches = 20;
   llvm::MapVector<const Value *, const Use *> firstUses;
   forEachNode(context.model, [&](const Node &node) {
     for (const Use &use : node.operands)
       if (use.value && use.value->kind == Value::Kind::Undefined)
         firstUses.insert({use.value, &use});
   });
+  Search search(context, firstUses.size());
   for (auto [index, entry] : llvm::enumerate(firstUses))
-    report(context, *entry.second, index < kMostSuggestions, firstUses.size() == 1);
+    report(context, *entry.second, search.candidatesFor(*entry.second), index < kMostCallSearches,
+           firstUses.size() == 1);
 }
 
 } // namespace

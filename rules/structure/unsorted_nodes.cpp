@@ -15,7 +15,7 @@ void check(RuleContext &context) {
     if (context.get<NameAnalysis>().hasClashes(*disorder.graph->function))
       continue;
     sortable->push_back(&disorder);
-    diagnostic.fixModel(Safety::Safe, "sort the nodes", [sortable](Rewriter &rewriter) {
+    diagnostic.fixModel({}, Safety::Safe, "sort the nodes", [sortable](Rewriter &rewriter) {
       for (const OrderAnalysis::Disorder *entry : *sortable)
         rewriter.reorder(*entry->graph, entry->sorted);
     });

@@ -1,18 +1,19 @@
 #include "core/lint/rule.h"
 #include "core/ops/schema_table.h"
-#include "rules/shared/opsets.h"
+#include "passes/opset/imports.h"
 
 namespace onnxlint::rules::unsupported_ir_version {
 namespace {
 
-void check(RuleContext &context) {
-  const Target &target = context.settings.target;
+void checkTarget(RuleContext &context, const Target &target) {
   int64_t version = context.model.irVersion.value_or(0);
-  int highest = target.runtime().highestIrVersion;
-  if (!target.checksRuntime() || version <= highest || version > schemas::kNewestIrVersion)
+  std::optional<int> limit = target.highestIrVersion();
+  if (!limit || version <= limit || version > schemas::kNewestIrVersion)
     return;
-  Diagnostic &diagnostic = context.blockRuntime(context.report(
-      {}, "the model has IR version {0}, but {1} takes at most {2}", version, target.runtimeName(), highest));
+  Diagnostic &diagnostic = context.block(
+      context.report({}, "the model has IR version {0}, but {1} takes at most {2}", version, target.title(), *limit),
+      target);
+  int highest = context.settings.targets.highestIrVersion();
   auto [required, feature] = requiredIrVersion(context.model);
   int lowered =
       std::min(highest, std::max({required, 4, schemas::irVersionFor(context.model.main().opset().value_or(0))}));
@@ -23,6 +24,12 @@ void check(RuleContext &context) {
                    [lowered](Rewriter &rewriter) { rewriter.setIrVersion(lowered); });
 }
 
+void check(RuleContext &context) {
+  for (const Target &target : context.settings.targets.all())
+    if (!target.description().reportsItself)
+      checkTarget(context, target);
+}
+
 } // namespace
 
 Rule rule() {
@@ -30,7 +37,7 @@ Rule rule() {
       .name = "unsupported-ir-version",
       .fixes = Fixes::Sometimes,
       .phase = FixPhase::Target,
-      .summary = "The IR version is newer than ONNX Runtime takes.",
+      .summary = "The IR version is newer than a target takes.",
       .doc = "`onnx.helper.make_model` stamps the newest version, whatever the model uses. Lowering it is safe if no "
              "newer feature is used.",
       .help = "set model.ir_version before saving, or upgrade the runtime",

@@ -5,19 +5,6 @@
 namespace onnxlint::rules::external_shape_constant {
 namespace {
 
-/// Whether inference reads this operand's value to find the result's shape.
-bool decidesShape(const Use &use) {
-  const Node &node = *use.user;
-  if (!node.op->inDefaultDomain)
-    return false;
-  if (llvm::is_contained({"ConstantOfShape", "Range"}, node.op->name))
-    return true;
-  if (llvm::is_contained({"Reshape", "Slice", "Upsample", "Resize", "Squeeze", "Unsqueeze"}, node.op->name))
-    return use.index() > 0 && (use.index() > 1 || !node.is("Resize") || node.operands.size() == 2);
-  return use.index() == 1 && (node.op->name.starts_with("Reduce") ||
-                              llvm::is_contained({"Expand", "OneHot", "Pad", "Split", "Tile", "TopK"}, node.op->name));
-}
-
 void check(RuleContext &context) {
   forEachTensor(context.model, [&](const TensorSite &site) {
     const ExternalData *data = site.tensor->external;

@@ -42,7 +42,7 @@ void check(const Graph &graph, RuleContext &context) {
         llvm::any_of(node.results, [](const Value *result) { return result && result->isUsed(); }))
       continue;
     Diagnostic &diagnostic = context.report(node, "no output depends on this {0}", *node.op)
-                                 .fixModel(Safety::Safe, "remove the dead nodes", [&liveness](Rewriter &rewriter) {
+                                 .fixModel({}, Safety::Safe, "remove the dead nodes", [&liveness](Rewriter &rewriter) {
                                    passes::removeDeadNodes(rewriter, liveness);
                                  });
     if (context.get<DeadFaults>().areAll() && llvm::none_of(context.model.functions, hasClashes))

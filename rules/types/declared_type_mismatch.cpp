@@ -1,6 +1,6 @@
 #include "core/analysis/declared_type.h"
 #include "core/lint/rule.h"
-#include "rules/shared/retyping.h"
+#include "passes/retyping/casts.h"
 
 namespace onnxlint::rules::declared_type_mismatch {
 namespace {
@@ -61,6 +61,12 @@ void offerCast(Diagnostic &diagnostic, const Declaration &output, DataType actua
   if (!value.producer || value.graph != output.graph || !declared.isTensor() || !actual.isTensor() ||
       !isPlainNumber(declared.elem) || !isPlainNumber(actual.elem))
     return;
+  if (llvm::any_of(value.declarations(), [&](const Declaration &other) {
+        return other.role == Role::Output && contradicts(other, {.type = declared});
+      })) {
+    diagnostic.noFix("the output is listed again with another type");
+    return;
+  }
   diagnostic.inPhase(FixPhase::Target)
       .fix(safeIf(isRightlyComputed && widensExactly(actual.elem, declared.elem)),
            str("cast the result to {0}", declared), [&value, declared](Rewriter &rewriter) {
@@ -123,7 +129,7 @@ void check(const Graph &graph, RuleContext &context) {
     else if (entry->role == Role::Output && (graph.isMain() || ownerClashes))
       offerCast(diagnostic, *entry, fact.type, !isDisputed(types, *entry));
     else if (entry->role == Role::Annotation && graph.isMain())
-      diagnostic.fixModel(annotationSafety, "correct the types in value_info",
+      diagnostic.fixModel({}, annotationSafety, "correct the types in value_info",
                           [shared, &facts = context.instance()](Rewriter &rewriter) {
                             for (const Declaration *annotation : *shared)
                               redeclare(rewriter, *annotation, facts[annotation->value]);

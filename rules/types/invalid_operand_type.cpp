@@ -1,9 +1,10 @@
 #include "core/lint/rule.h"
 #include "core/ops/schema_table.h"
-#include "passes/kernels.h"
-#include "rules/shared/opsets.h"
-#include "rules/shared/resizing.h"
-#include "rules/shared/retyping.h"
+#include "core/target/judges.h"
+#include "passes/opset/offers.h"
+#include "passes/resize_operands.h"
+#include "passes/retyping/casts.h"
+#include "passes/workarounds/equivalents.h"
 
 namespace onnxlint::rules::invalid_operand_type {
 namespace {
@@ -16,7 +17,7 @@ bool decidesResult(const Schema &schema, const Schema::Parameter &parameter) {
 bool mayBeMask(const Fault &fault, const RuleContext &context) {
   const Node &node = *fault.node;
   const Fact &data = context.operandFact(node, 0), &index = context.operandFact(node, 1);
-  if (!isOneOf(node, "Gather GatherElements GatherND ScatterElements ScatterND") || fault.operand != 1 ||
+  if (!hasTrait(node, Trait::TakesIndices) || fault.operand != 1 ||
       (index.elem() != ElemType::Bool && index.elem() != ElemType::UInt8))
     return false;
   int64_t axis = node.intAttribute("axis", 0), rank = std::ssize(data.shape);
@@ -73,10 +74,11 @@ void offerOtherType(const Fault &fault, RuleContext &context, Diagnostic &diagno
         castsBack ? str("compute it in {0} and cast back to {1}", to, from) : str("cast its operands to {0}", to),
         computeIn(context, node, *fault.schema, parameter.constraint, castsBack ? from : ElemType::Undefined, to));
   };
-  TypeSet runnable = context.settings.target.checksRuntime()
-                         ? context.get<Kernels>().typesFor(*fault.schema, parameter.constraint)
-                         : allowed;
-  auto isUsable = [&](ElemType to) { return allowed.contains(to) && (runnable.contains(to) || to == ElemType::Float); };
+  auto isUsable = [&](ElemType to) {
+    Form form = Form::atAnyTypes(*fault.schema, context.operators.resolve(node).opset);
+    form.types[parameter.constraint] = DataType::tensor(to);
+    return allowed.contains(to) && (to == ElemType::Float || context.get<Judges>().allow(form));
+  };
   for (ElemType to : standInsFor(from))
     if (isUsable(to) && computesExactlyIn(context, node, *fault.schema, parameter.constraint, from, to))
       return convertTo(to, true, true);
@@ -123,7 +125,7 @@ void check(const Fault &fault, RuleContext &context) {
   const retyping::InstanceTypes &types = mendedTypes(context);
   const Use &operand = node.operands[*fault.operand];
   bool isConcerned = types.isConverted(operand) || types.inheritsFault(*operand.value) ||
-                     types.waitsForRepair(*operand.value) || retyping::operationOf(node) == retyping::Operation::Logic;
+                     types.waitsForRepair(*operand.value) || operationOf(node) == Operation::Logic;
   if (isConcerned && offerTypeRepair(context, diagnostic, node))
     return;
   if (later && !node.op->inDefaultDomain)

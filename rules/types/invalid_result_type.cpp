@@ -1,6 +1,6 @@
 #include "core/lint/rule.h"
 #include "core/ops/schema_table.h"
-#include "rules/shared/opsets.h"
+#include "passes/opset/offers.h"
 
 namespace onnxlint::rules::invalid_result_type {
 namespace {

@@ -1,5 +1,5 @@
 #include "core/lint/rule.h"
-#include "rules/shared/retyping.h"
+#include "passes/retyping/casts.h"
 
 namespace onnxlint::rules::operand_type_mismatch {
 namespace {

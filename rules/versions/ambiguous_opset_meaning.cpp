@@ -28,7 +28,7 @@ void check(RuleContext &context) {
     diagnostic.note(str("{0} does not fit the imported opset", describe(*edit.evidence())));
     if (std::optional<int64_t> written = edit.likeliest())
       diagnostic.fixModel(
-          Safety::Unsafe, str("read the model as written for opset {0}", *written),
+          {}, Safety::Unsafe, str("read the model as written for opset {0}", *written),
           [written, &settings = context.settings](Rewriter &rewriter) { readAsOpset(rewriter, settings, *written); });
   }
 }
@@ -37,7 +37,7 @@ void check(RuleContext &context) {
 void markGuesses(ArrayRef<Diagnostic *> fixable, RuleContext &context) {
   const Node *node = context.get<opset::EditedImport>().nodeInDoubt();
   for (Diagnostic *diagnostic : node ? fixable : ArrayRef<Diagnostic *>())
-    if (diagnostic->phase >= FixPhase::Opset)
+    if (traitsOf(diagnostic->phase).trustsOpset)
       diagnostic->makeGuess(str("it is unclear which opset {0} was written for", describe(*node)));
 }
 

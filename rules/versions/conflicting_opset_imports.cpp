@@ -1,6 +1,7 @@
 #include "core/lint/rule.h"
 #include "core/ops/schema_table.h"
-#include "rules/shared/opsets.h"
+#include "passes/opset/imports.h"
+#include "passes/opset/offers.h"
 
 namespace onnxlint::rules::conflicting_opset_imports {
 namespace {
@@ -13,7 +14,8 @@ void checkRepeats(RuleContext &context, const Function &function) {
     int64_t version = import.version.value_or(0), winner = last.try_emplace(domain, version).first->second;
     if (version == winner || !reported.insert(domain).second)
       continue;
-    bool isLastWrong = !fitsOpset(function, domain, winner) && fitsOpset(function, domain, version);
+    bool isLastWrong = !context.get<OpsetFits>().of(function, domain, winner) &&
+                       context.get<OpsetFits>().of(function, domain, version);
     int64_t kept = isLastWrong ? version : winner;
     context
         .report(*function.body, "{0} is imported at both opset {1} and opset {2}", domainLabel(domain), version, winner)

@@ -1,8 +1,7 @@
 #include "core/analysis/shapes/conformance.h"
 #include "core/lint/rule.h"
 #include "passes/opset/conversion.h"
-#include "rules/shared/fallbacks.h"
-#include "rules/shared/opsets.h"
+#include "passes/opset/offers.h"
 
 namespace onnxlint::rules::deprecated_operator {
 namespace {
@@ -31,10 +30,6 @@ const Value *expandScaledActivation(Builder &builder, const Node &node, ElemType
   return builder.op("Mul", {activated, attributeScalar(builder, node, "alpha", elem, 1)});
 }
 
-ArrayRef<int64_t> intsOf(const Node &node, StringRef name) {
-  return node.attribute(name) ? node.attribute(name)->ints() : ArrayRef<int64_t>();
-}
-
 const Value *slice(Builder &builder, const Value *data, ArrayRef<int64_t> starts, ArrayRef<int64_t> ends,
                    ArrayRef<int64_t> axes) {
   Rewriter &rewriter = builder.rewriter();
@@ -47,7 +42,7 @@ const Value *slice(Builder &builder, const Value *data, ArrayRef<int64_t> starts
 
 /// `border` is left, top, right and bottom. `scale`, a height and a width, replaces the last two.
 const Value *expandCrop(Builder &builder, const Node &node, ElemType) {
-  ArrayRef<int64_t> border = intsOf(node, "border"), size = intsOf(node, "scale");
+  ArrayRef<int64_t> border = node.intsAttribute("border"), size = node.intsAttribute("scale");
   auto end = [&](size_t axis) {
     int64_t start = border[1 - axis], margin = border[3 - axis];
     return !size.empty() ? start + size[axis] : margin > 0 ? -margin : INT64_MAX;
@@ -56,7 +51,7 @@ const Value *expandCrop(Builder &builder, const Node &node, ElemType) {
 }
 
 bool isValidCrop(const Node &node) {
-  ArrayRef<int64_t> border = intsOf(node, "border"), size = intsOf(node, "scale");
+  ArrayRef<int64_t> border = node.intsAttribute("border"), size = node.intsAttribute("scale");
   auto isSize = [](int64_t value) { return value >= 0 && value <= INT32_MAX; };
   return border.size() == 4 && (size.empty() || size.size() == 2) && llvm::all_of(border, isSize) &&
          llvm::all_of(size, isSize);
@@ -77,7 +72,7 @@ void offerSlice(RuleContext &context, Diagnostic &diagnostic, const Node &node, 
     diagnostic.noFix("Slice takes these operands from opset 10, to which other nodes cannot be converted");
     return;
   }
-  diagnostic.fixModel(Safety::Safe, "convert the model to opset 10 and use Slice", [=, &plan](Rewriter &rewriter) {
+  diagnostic.fixModel({}, Safety::Safe, "convert the model to opset 10 and use Slice", [=, &plan](Rewriter &rewriter) {
     plan.apply(rewriter);
     for (const opset::ModelPlan::Obstacle &obstacle : plan.obstacles)
       useSlice(rewriter, *obstacle.node);
@@ -87,19 +82,18 @@ void offerSlice(RuleContext &context, Diagnostic &diagnostic, const Node &node, 
 const Value *expandConstantFill(Builder &builder, const Node &node, ElemType elem) {
   const Value *shape = node.operand(0);
   if (!shape)
-    shape = builder.ints(intsOf(node, "shape"));
+    shape = builder.ints(node.intsAttribute("shape"));
   else
     shape =
         node.intAttribute("input_as_shape", 0) != 0 ? builder.cast(shape, ElemType::Int64) : builder.op("Shape", shape);
-  if (ArrayRef<int64_t> extra = intsOf(node, "extra_shape"); !extra.empty())
+  if (ArrayRef<int64_t> extra = node.intsAttribute("extra_shape"); !extra.empty())
     shape = builder.concat({shape, builder.ints(extra)});
   return builder.filled(shape, elem, node.attribute("value") ? node.attribute("value")->asFloat() : 0);
 }
 
 void offerExpansion(Diagnostic &diagnostic, const Node &node, Expansion expand, ElemType elem) {
   // Calls of a function may differ in type, and then the titles must differ too.
-  if (node.results.size() == 1 && node.result() && isPlainNumber(elem) &&
-      llvm::all_of(node.attributes, [](const Attribute &attribute) { return attribute.reference.empty(); }))
+  if (node.results.size() == 1 && node.result() && isPlainNumber(elem) && !hasReferences(node.attributes))
     diagnostic.fix(Safety::Safe, str("replace it with standard operators on {0}", elem),
                    [=, &node](Rewriter &rewriter) {
                      replaceNode(rewriter, node, [&](Builder &builder) { return expand(builder, node, elem); });
@@ -141,8 +135,8 @@ void checkExperimental(const Node &node, const Resolution &resolution, RuleConte
   if (!expansion)
     return;
   Diagnostic &diagnostic = reportRemoved(context, node);
-  if (!resolution.schema->deprecated && context.settings.target.checksRuntime())
-    diagnostic.severity(Severity::Warning);
+  if (!resolution.schema->deprecated)
+    context.rate(diagnostic, Oddity::WithdrawnOperator);
   ElemType elem = context.operandFact(node, 0).elem();
   if (!fitsForm(node, *resolution.schema) || resolution.opset < 7 || (node.is("Crop") && !isValidCrop(node)))
     return;
@@ -166,10 +160,8 @@ void check(const Node &node, RuleContext &context) {
     offerImport(context, diagnostic, node.function(), resolution.schema->domain, since - 1);
   else if (!node.is("GroupNormalization"))
     offerNodeConversion(context, diagnostic, node, context.get<opset::Conversions>().writtenFor(node), Safety::Safe);
-  else // ONNX Runtime still runs it.
-    offerConversion(context,
-                    diagnostic.severity(context.settings.target.checksRuntime() ? Severity::Warning : Severity::Error),
-                    21);
+  else
+    offerConversion(context, context.rate(diagnostic, Oddity::WithdrawnOperator), 21);
 }
 
 } // namespace

@@ -1,5 +1,4 @@
 #include "core/lint/rule.h"
-#include "rules/shared/fallbacks.h"
 
 namespace onnxlint::rules::framework_fallback {
 namespace {

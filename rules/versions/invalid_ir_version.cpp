@@ -1,13 +1,13 @@
 #include "core/lint/rule.h"
 #include "core/ops/schema_table.h"
 #include "passes/opset/conversion.h"
-#include "rules/shared/opsets.h"
+#include "passes/opset/imports.h"
 
 namespace onnxlint::rules::invalid_ir_version {
 namespace {
 
 void offerVersion(Diagnostic &diagnostic, int64_t version) {
-  diagnostic.fixModel(Safety::Safe, str("set the IR version to {0}", version),
+  diagnostic.fixModel({.variant = version}, Safety::Safe, str("set the IR version to {0}", version),
                       [version](Rewriter &rewriter) { opset::raiseIrVersion(rewriter, version); });
 }
 

@@ -1,7 +1,7 @@
 #include "core/analysis/liveness.h"
 #include "core/lint/rule.h"
 #include "core/ops/schema_table.h"
-#include "rules/shared/opsets.h"
+#include "passes/opset/imports.h"
 
 #include <llvm/ADT/MapVector.h>
 
@@ -15,9 +15,9 @@ void offerMissingImport(RuleContext &context, Diagnostic &diagnostic, const Func
     // The IR version dates the model. In other domains the oldest fit is what converters write.
     version.reset();
     for (int candidate = domain.empty() ? 7 : 1;
-         candidate <= (domain.empty() ? context.settings.target.highestOpset() : *newest); ++candidate)
+         candidate <= (domain.empty() ? context.settings.targets.highestOpset() : *newest); ++candidate)
       if ((!version || (domain.empty() && schemas::irVersionFor(candidate) <= context.model.irVersion)) &&
-          fitsOpset(function, domain, candidate))
+          context.get<OpsetFits>().of(function, domain, candidate))
         version = candidate;
     if (!version)
       return;
@@ -28,7 +28,7 @@ void offerMissingImport(RuleContext &context, Diagnostic &diagnostic, const Func
       [&function, domain, version](Rewriter &rewriter) { rewriter.setOpset(function, domain, version.value_or(1)); });
 }
 
-/// ONNX Runtime inlines a call into the main graph, where the callee's domain must then be imported.
+/// A runtime may inline a call into the main graph, where the callee's domain must then be imported.
 void checkNestedCalls(RuleContext &context) {
   const Function &main = context.model.main();
   DenseSet<StringRef> seen;
@@ -39,8 +39,9 @@ void checkNestedCalls(RuleContext &context) {
         !seen.insert(domain).second || node.function().isMain || version < 1)
       return;
     context
-        .blockRuntime(context.report(node, "the function {0} uses {1}, but the model has no opset import for it",
-                                     node.function().name, domain))
+        .rate(context.report(node, "the function {0} uses {1}, but the model has no opset import for it",
+                             node.function().name, domain),
+              Oddity::NestedCallNotImported)
         .fix(Safety::Safe, str("import {0} at version {1}", domain, *version),
              [&main, domain, version](Rewriter &rewriter) { rewriter.setOpset(main, domain, *version); });
   };
@@ -71,8 +72,8 @@ void check(RuleContext &context) {
                                               version ? "{0} imports {1} at opset {2}, which does not exist"
                                                       : "{0} uses {1}, but has no opset import for it",
                                               owner, domainLabel(domain), version.value_or(0));
-      if (schemas::isRuntimeDomain(domain) && !version && context.settings.target.checksRuntime())
-        diagnostic.severity(Severity::Warning);
+      if (!version && llvm::is_contained(context.settings.targets.ownDomains(), domain))
+        context.rate(diagnostic, Oddity::OwnDomainNotImported);
       offerMissingImport(context, diagnostic, *function, domain);
     }
   }

@@ -1,24 +1,26 @@
 #include "core/analysis/shapes/conformance.h"
 #include "core/lint/rule.h"
 #include "core/ops/schema_table.h"
-#include "rules/shared/opsets.h"
+#include "passes/opset/offers.h"
 
 namespace onnxlint::rules::nonstandard_operator {
 namespace {
 
 void check(const Node &node, RuleContext &context) {
   const Resolution &resolution = context.operators.resolve(node);
-  const Target &target = context.settings.target;
+  const Targets &targets = context.settings.targets;
   if (resolution.status != Resolution::Status::Runtime || !node.op->inDefaultDomain ||
-      target.kind() == Target::Kind::OnnxRuntime || context.settings.declaresCustom("", node.op->name))
+      context.settings.declaresCustom("", node.op->name))
     return;
+  auto provides = [&](const auto &target) { return target->ownSchema("", node.op->name, resolution.opset) != nullptr; };
   // The experimental operators all have a deprecated version, and a rule of their own.
-  if (schemas::runtime("", node.op->name, INT32_MAX, target.runtime().minor)->deprecated)
+  if ((!targets.stated.empty() && llvm::all_of(targets.stated, provides)) ||
+      targets.ownSchema("", node.op->name, INT32_MAX)->deprecated)
     return;
-  Diagnostic &diagnostic =
-      context.report(node, "{0} is not in ONNX at opset {1}; only ONNX Runtime accepts it", *node.op, resolution.opset);
-  diagnostic.severity(target.kind() == Target::Kind::Onnx ? Severity::Error : Severity::Warning);
-  if (SmallVector<const Schema *> history = schemas::standardHistory("", node.op->name); !history.empty()) {
+  Diagnostic &diagnostic = context.rate(context.report(node, "{0} is not in ONNX at opset {1}; only {2} accepts it",
+                                                       *node.op, resolution.opset, resolution.schema->provider),
+                                        Oddity::OwnOperatorInStandardDomain);
+  if (ArrayRef<const Schema *> history = schemas::standardHistory("", node.op->name); !history.empty()) {
     if (fitsForm(node, *history.front()))
       offerConversion(context, diagnostic, history.front()->since);
     else
@@ -32,6 +34,7 @@ Rule rule() {
   return {
       .name = "nonstandard-operator",
       .severity = Severity::Warning,
+      .mayRaiseErrors = true,
       .fixes = Fixes::Sometimes,
       .summary = "An operator in the default domain exists only in ONNX Runtime.",
       .doc = R"md(

@@ -1,6 +1,6 @@
 #include "core/lint/rule.h"
 #include "passes/opset/conversion.h"
-#include "rules/shared/opsets.h"
+#include "passes/opset/offers.h"
 
 namespace onnxlint::rules::operator_too_new {
 namespace {

@@ -1,5 +1,5 @@
 #include "core/lint/rule.h"
-#include "rules/shared/opsets.h"
+#include "passes/opset/offers.h"
 
 namespace onnxlint::rules::other_opset_form {
 namespace {

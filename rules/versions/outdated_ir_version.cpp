@@ -12,8 +12,8 @@ void check(RuleContext &context) {
     return;
   Diagnostic &diagnostic =
       context.report({}, "IR version {0} is older than opset {1}, which came with version {2}", version, opset, wanted);
-  if (wanted <= context.settings.target.runtime().highestIrVersion)
-    diagnostic.fixModel(safeIf(version > 3), str("set the IR version to {0}", wanted),
+  if (wanted <= context.settings.targets.highestIrVersion())
+    diagnostic.fixModel({}, safeIf(version > 3), str("set the IR version to {0}", wanted),
                         [wanted](Rewriter &rewriter) { opset::raiseIrVersion(rewriter, wanted); });
 }
 

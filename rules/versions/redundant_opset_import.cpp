@@ -1,5 +1,5 @@
 #include "core/lint/rule.h"
-#include "rules/shared/opsets.h"
+#include "passes/opset/imports.h"
 
 namespace onnxlint::rules::redundant_opset_import {
 namespace {

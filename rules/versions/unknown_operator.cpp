@@ -1,7 +1,7 @@
 #include "core/analysis/shapes/conformance.h"
 #include "core/lint/rule.h"
 #include "core/ops/schema_table.h"
-#include "rules/shared/fallbacks.h"
+#include "core/support/spelling.h"
 
 namespace onnxlint::rules::unknown_operator {
 namespace {
@@ -15,33 +15,57 @@ struct Suggestion {
 class Suggestions {
 public:
   static constexpr StringRef kName = "operator-suggestions";
-  explicit Suggestions(AnalysisManager &analyses) : model_(analyses.model()) {}
+  explicit Suggestions(AnalysisManager &analyses) : model_(analyses.model()), targets_(analyses.settings().targets) {
+    SmallVector<StringRef> names;
+    for (const Function *function : model_.localFunctions()) {
+      names.push_back(function->name);
+      functionsByName_.try_emplace(function->name, function);
+    }
+    DenseSet<const Operator *> unknown;
+    forEachNode(model_, [&](const Node &node) {
+      if (analyses.get<OperatorAnalysis>().resolve(node).status == Resolution::Status::Unknown)
+        unknown.insert(node.op);
+    });
+    functionNames_.emplace(names, unknown.size());
+  }
 
   Suggestion of(const Operator &op) const {
-    constexpr size_t kMostSearches = 100;
     auto [entry, isNew] = known_.try_emplace(&op);
-    if (!isNew || known_.size() > kMostSearches)
-      return entry->second;
-    StringRef domain = canonicalDomain(op.domain);
-    for (const Function *function : model_.localFunctions())
-      if (function->name == op.name)
-        return entry->second = {function->domain, function->name, function};
-    for (StringRef other : schemas::domainsWith(op.name))
-      if (other != domain)
-        return entry->second = {other, op.name};
-    std::vector<StringRef> names = schemas::names(domain);
-    for (const Function *function : model_.localFunctions())
-      if (function->domain == domain)
-        names.push_back(function->name);
-    Suggestion &nearest = entry->second = {domain, nearestName(op.name, names)};
-    for (const Function *function : model_.localFunctions())
-      if (function->domain == domain && function->name == nearest.name && !nearest.name.empty())
-        nearest.function = function;
-    return nearest;
+    if (isNew)
+      entry->second = search(op);
+    return entry->second;
   }
 
 private:
+  Suggestion search(const Operator &op) const {
+    constexpr size_t kMostTableSearches = 100;
+    if (const Function *function = functionsByName_.lookup(op.name))
+      return {function->domain, function->name, function};
+    StringRef domain = canonicalDomain(op.domain);
+    NearestName nearest(op.name);
+    if (known_.size() <= kMostTableSearches) {
+      SmallVector<StringRef> domains{"", kMlDomain};
+      llvm::append_range(domains, targets_.ownDomains());
+      for (StringRef other : domains)
+        if (other != domain &&
+            (schemas::standard(other, op.name, INT32_MAX) || targets_.ownSchema(other, op.name, INT32_MAX)))
+          return {other, op.name};
+      for (const std::vector<StringRef> &names : {schemas::names(domain), targets_.ownOperators(domain)})
+        for (StringRef name : names)
+          nearest.consider(name);
+    }
+    const Function *nearestFunction = nullptr;
+    for (size_t position : functionNames_->candidatesFor(op.name))
+      if (const Function *function = model_.localFunctions()[position];
+          function->domain == domain && nearest.consider(function->name))
+        nearestFunction = function;
+    return {domain, nearest.best(), nearestFunction};
+  }
+
   const Model &model_;
+  const Targets &targets_;
+  DenseMap<StringRef, const Function *> functionsByName_;
+  std::optional<NameIndex> functionNames_;
   mutable DenseMap<const Operator *, Suggestion> known_;
 };
 
@@ -50,20 +74,22 @@ void check(const Node &node, RuleContext &context) {
   if (context.operators.resolve(node).status != Resolution::Status::Unknown || isFrameworkFallback(op) ||
       isConstantFill(op))
     return;
-  const Target &target = context.settings.target;
+  const Targets &targets = context.settings.targets;
   StringRef domain = canonicalDomain(op.domain);
   bool isStandardDomain = schemas::newestOpset(domain).has_value();
   // The specification lets other domains hold anything.
-  if (!isStandardDomain && !target.checksRuntime())
+  constexpr Oddity kOddity = Oddity::UnknownOperatorInOtherDomain;
+  if (!isStandardDomain && !targets.anyRefuses(kOddity))
     return;
   auto [meantDomain, meant, function] = context.get<Suggestions>().of(op);
   std::string hint =
       meantDomain == domain || meant.empty() ? didYouMean(meant) : str("; {0} has one", domainLabel(meantDomain));
+  auto refusing = llvm::make_filter_range(targets.all(), [](const Target &target) { return target.refuses(kOddity); });
   Diagnostic &diagnostic =
-      isStandardDomain
-          ? context.report(node, "{0} has no operator \"{1}\"{2}", domainLabel(domain), op.name, hint)
-          : context.blockRuntime(context.report(node, "{0} is no local function, and {1} does not know it{2}", op,
-                                                target.runtimeName(), hint));
+      isStandardDomain ? context.report(node, "{0} has no operator \"{1}\"{2}", domainLabel(domain), op.name, hint)
+                       : context.rate(context.report(node, "{0} is no local function, and {1} does not know it{2}", op,
+                                                     refusing.begin()->title(), hint),
+                                      kOddity);
   if (function && node.operands.size() <= function->body->inputs.size() &&
       node.results.size() == function->body->outputs.size()) {
     diagnostic.fix(Safety::Unsafe, str("call the function {0} of {1}", meant, domainLabel(meantDomain)),
@@ -74,10 +100,10 @@ void check(const Node &node, RuleContext &context) {
   }
   int64_t opset = node.function().opset(meantDomain).value_or(1);
   const Schema *schema = schemas::standard(meantDomain, meant, opset);
-  schema = schema ? schema : schemas::runtime(meantDomain, meant, opset, target.runtime().minor);
+  schema = schema ? schema : targets.ownSchema(meantDomain, meant, opset);
   // A vendor may have an operator of any name, but not in ONNX's own domains.
   if (schema && fitsForm(node, *schema))
-    diagnostic.fix(safeIf(isStandardDomain && !schema->runtimeOnly && meant.equals_insensitive(op.name.trim())),
+    diagnostic.fix(safeIf(isStandardDomain && schema->isStandard() && meant.equals_insensitive(op.name.trim())),
                    str("use {0} of {1}", meant, domainLabel(meantDomain)), [&node, schema](Rewriter &rewriter) {
                      rewriter.setOperator(node, rewriter.op(schema->name, schema->domain));
                    });

@@ -1,4 +1,4 @@
-#include "core/lint/fix_loop.h"
+#include "core/lint/fixer.h"
 #include "core/pass/pass_manager.h"
 #include "tests/support.h"
 
@@ -41,16 +41,18 @@ protected:
   }
 
   std::string fixWith(std::vector<Rule> rules) {
-    LintOptions options;
-    llvm::append_range(options.rules, llvm::make_pointer_range(rules));
-    return toString(fixUntilStable(*model_, analyses_, options, Safety::Safe, result_));
+    llvm::append_range(options_.rules, llvm::make_pointer_range(rules));
+    PassManager manager;
+    manager.add(fixer_.pass());
+    return toString(manager.run(*model_, analyses_).takeError());
   }
 
   std::unique_ptr<Model> model_ =
       parse("g (float[2] x) => (float[2] y) { [first] t = Relu(x) [second] y = Add(t, x) }");
   Settings settings_;
   AnalysisManager analyses_{*model_, settings_};
-  FixResult result_;
+  LintOptions options_;
+  Fixer fixer_{options_, Safety::Safe};
 };
 
 TEST_F(PassManagerTest, KeepsAnalysesWhenNothingChanged) {
@@ -85,9 +87,9 @@ Rule reluToNeg() {
 
 TEST_F(PassManagerTest, DropsAFixWhoseNodeAnotherFixTouched) {
   EXPECT_EQ(fixWith({reluToNeg(), reluToNeg()}), "");
-  EXPECT_EQ(result_.initial.size(), 2U);
-  EXPECT_EQ(result_.applied.size(), 1U);
-  EXPECT_TRUE(result_.remaining.empty());
+  EXPECT_EQ(fixer_.initial.size(), 2U);
+  EXPECT_EQ(fixer_.applied.size(), 1U);
+  EXPECT_TRUE(fixer_.remaining.empty());
 }
 
 TEST_F(PassManagerTest, RefusesFixesThatBringInAnError) {
@@ -103,7 +105,7 @@ TEST_F(PassManagerTest, RefusesFixesThatUndoEachOther) {
                      rewriter.setOperator(node, rewriter.op("Relu"));
                    });
                  }};
-  EXPECT_THAT(fixWith({reluToNeg(), negToRelu}), HasSubstr("do not settle"));
+  EXPECT_THAT(fixWith({reluToNeg(), negToRelu}), HasSubstr("never come to an end"));
 }
 
 } // namespace

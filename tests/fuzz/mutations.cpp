@@ -2,6 +2,7 @@
 
 #include "core/ir/builder.h"
 #include "core/ops/schema_table.h"
+#include "targets/onnxruntime/onnxruntime.h"
 
 #include <map>
 
@@ -90,7 +91,7 @@ private:
     StringRef domain = canonicalDomain(node.op->domain);
     int64_t opset = node.function().opset(domain).value_or(1);
     const Schema *schema = schemas::standard(domain, node.op->name, opset);
-    return schema ? schema : schemas::runtime(domain, node.op->name, opset, 26);
+    return schema ? schema : targets::onnxruntime::Release(26).ownSchema(domain, node.op->name, opset);
   }
 
   void setAttribute(const Node &node, const Schema::AttributeSpec &spec) {

@@ -1,11 +1,11 @@
-// Any model can be linted, fixed and put through every pass. The verifier holds throughout, the fixes settle, and
-// what is written reads back and needs no further fix.
+// Any model can be linted, fixed and put through every pass. The verifier holds throughout, a fix that fails is
+// withdrawn, and what is written reads back and needs no further fix.
 
-#include "cli/driver.h"
 #include "core/analysis/contract.h"
 #include "core/io/reader.h"
 #include "core/io/writer.h"
-#include "core/lint/fix_loop.h"
+#include "core/lint/fixer.h"
+#include "driver/run.h"
 #include "tests/fuzz/mutations.h"
 
 #include <llvm/Support/xxhash.h>
@@ -17,31 +17,48 @@ std::string bytesOf(const Model &model) { return llvm::cantFail(EncodedModel(mod
 
 void fail(const llvm::Twine &message) { llvm::report_fatal_error(message); }
 
-/// False if the fixes were rightly refused.
-bool repair(Model &model, const Settings &settings, const LintOptions &options, Safety safety, FixResult &result) {
-  AnalysisManager analyses(model, settings);
-  std::string problem = toString(fixUntilStable(model, analyses, options, safety, result));
-  // A guess may turn out wrong, and the loop then refuses it.
-  if (!problem.empty() && (safety == Safety::Safe || !(StringRef(problem).contains("would bring in a fault") ||
-                                                       StringRef(problem).contains("do not settle"))))
-    fail(problem);
-  return problem.empty();
+struct Repaired {
+  std::string bytes;
+  std::vector<Finding> applied;
+};
+
+Repaired repair(StringRef bytes, const driver::Request &request, Safety safety) {
+  Withdrawals withdrawals;
+  LintOptions options = request.lint;
+  options.withdrawals = &withdrawals;
+  while (true) {
+    std::unique_ptr<Model> model = llvm::cantFail(readModelBytes(bytes.str()));
+    AnalysisManager analyses(*model, request.settings);
+    Fixer fixer(options, safety);
+    PassManager passes;
+    passes.add(fixer.pass());
+    Error error = passes.run(*model, analyses).takeError();
+    if (!error)
+      return {bytesOf(*model), std::move(fixer.applied)};
+    Setback setback = fixer.setbackFor(std::move(error));
+    // The product survives these too, but they are faults of a fix.
+    if (StringRef(setback.reason).contains("IR is inconsistent") ||
+        StringRef(setback.reason).contains("node that is gone"))
+      fail(setback.reason);
+    withdrawals.learn(setback);
+  }
 }
 
 void exercise(StringRef bytes) {
-  static const cli::Catalogue kCatalogue = cli::Catalogue::builtin();
+  static const driver::Catalogue kCatalogue = driver::Catalogue::builtin();
   std::unique_ptr<Model> model;
   if (llvm::errorToBool(readModelBytes(bytes.str()).moveInto(model)))
     return;
   // The options follow from the input, so that a saved input repeats its run.
   std::mt19937 random(llvm::xxh3_64bits(bytes));
-  Settings settings{.target = llvm::cantFail(Target::parse(
-                        std::array{"onnxruntime@1.26", "onnxruntime@1.16", "onnx", "tensorrt"}[random() % 4]))};
+  driver::Request request(kCatalogue);
+  Settings &settings = request.settings;
+  for (unsigned count = random() % 3; count > 0; --count)
+    llvm::cantFail(settings.targets.add(
+        std::array{"onnxruntime@1.26", "onnxruntime@1.16", "onnx", "tensorrt"}[random() % 4], kCatalogue.targets));
   if (random() % 4 == 0)
     settings.feed = {{"input_ids"}, {"x", ElemType::Double}};
-  LintOptions options;
-  options.describeGraph = random() % 4 == 0;
-  llvm::append_range(options.rules, llvm::make_pointer_range(kCatalogue.rules));
+  request.lint.describeGraph = random() % 4 == 0;
 
   if (random() % 4 == 0) {
     settings.opset = 7 + random() % 23;
@@ -56,10 +73,10 @@ void exercise(StringRef bytes) {
     return;
   }
   Safety safety = safeIf(random() % 2 == 0);
-  FixResult first, second;
-  if (!repair(*model, settings, options, safety, first) || first.applied.empty())
+  Repaired first = repair(bytes, request, safety);
+  if (first.applied.empty())
     return;
-  repair(*llvm::cantFail(readModelBytes(bytesOf(*model))), settings, options, safety, second);
+  Repaired second = repair(first.bytes, request, safety);
   if (!second.applied.empty())
     fail("a second run applied the fix for " + second.applied.front().rule->name);
 }

@@ -205,7 +205,7 @@ def test_the_manuals_commands(project, script):
     assert project.shell(script)
 
 
-def test_the_manual_quotes_the_custom_rule_that_is_built():
+def test_the_manual_quotes_the_examples_that_are_built():
     for language, name in (("cpp", "main.cpp"), ("cmake", "CMakeLists.txt")):
         for block in examples("write-a-rule.md", language):
-            assert block in (ROOT / "examples/custom-rule" / name).read_text()
+            assert any(block in path.read_text() for path in (ROOT / "examples").glob(f"*/{name}"))

@@ -238,7 +238,7 @@ def test_an_unused_suppression_is_reported(project):
         ('[severity]\ndead-node = "warnign"', 2, 'did you mean "warning"'),
         ('severity = "error"', 1, "RULE=LEVEL"),
         ('target = "tflite"', 1, "tflite"),
-        ('target = ["onnx"]', 1, "not a list"),
+        ('fail-on = ["error"]', 1, "not a list"),
         ('verify = "yes"', 1, "true or false"),
         ("fix = true", 1, "only on the command line"),
         ("[dim]\nbatch = -1", 2, "AXIS=N"),

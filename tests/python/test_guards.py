@@ -53,6 +53,27 @@ def test_one_error_in_the_input_does_not_excuse_another(selection, tmp_path):
     assert "would bring in a fault" in report(*options, save(parse(graph), tmp_path / "in.onnx"))["failure"]
 
 
+def test_an_error_of_a_rule_that_mostly_warns_does_not_stop_a_pass(tmp_path):
+    path = save(
+        parse("g (float[n, 2] x, float[2] w) => (float[n, 2] y) { y = SimplifiedLayerNormalization (x, w) }"),
+        tmp_path / "in.onnx",
+    )
+    result = report("--fix", "--dim=n=3", "--target=onnx", path)
+    assert result["output"]
+    assert [(each["rule"], each["severity"]) for each in result["findings"]] == [("nonstandard-operator", "error")]
+
+
+def test_a_long_list_of_sizes_stays_in_the_model_file(tmp_path):
+    sizes, parts = ", ".join(["1"] * 200), ", ".join(f"p{index}" for index in range(200))
+    graph = f"g (float[200] x) => (float[1] p7) <int64[200] sizes = {{{sizes}}}> {{ {parts} = Split (x, sizes) }}"
+    model = parse(graph)
+    model.graph.initializer[0].CopyFrom(onnx.numpy_helper.from_array(np.ones(200, np.int64), "sizes"))
+    written = report("--passes=move-weights-out", "-o", tmp_path / "out.onnx", save(model, tmp_path / "in.onnx"))[
+        "output"
+    ]
+    assert outputs(load(written), {"x": np.arange(200, dtype=np.float32)})[0] == 7
+
+
 def test_a_fault_that_a_fix_uncovers_does_not_stop_it(tmp_path):
     graph = "g (float[2] x, float[3] w) => (float[2] y) { t = relu (x)  y = Add (t, w) }"
     result = report("--fix", save(parse(graph), tmp_path / "in.onnx"))

@@ -1,5 +1,6 @@
 #include "core/analysis/shapes/conformance.h"
 
+#include "core/analysis/type_binding.h"
 #include "core/ir/printer.h"
 #include "core/ops/schema_table.h"
 
@@ -98,9 +99,9 @@ Faults findFormFaults(const Node &node, ArrayRef<Attribute> attributes, const Sc
 /// The nearest other version of the operator that the node fits, older ones first.
 const Schema *findFittingVersion(const Node &node, ArrayRef<Attribute> attributes, const Schema &schema,
                                  const Faults &faults) {
-  if (schema.runtimeOnly)
+  if (!schema.isStandard())
     return nullptr;
-  SmallVector<const Schema *> history = schemas::standardHistory(schema.domain, schema.name);
+  SmallVector<const Schema *> history(schemas::standardHistory(schema.domain, schema.name));
   auto *current = llvm::find(history, &schema);
   std::reverse(history.begin(), current);
   // The earliest forms require so little that any damaged node fits them, so they need an attribute as evidence.
@@ -187,14 +188,10 @@ const Schema *checkForm(Inference &inference, const Node &node, ArrayRef<Attribu
   return other;
 }
 
-bool bindTypes(OpContext &context, bool reportFaults) {
-  struct Binding {
-    DataType type;
-    size_t operand = 0;
-    bool isMixed = false, isAmbiguous = false;
-  };
+bool inferTypes(OpContext &context, bool reportFaults) {
   const Schema &schema = context.schema;
-  SmallVector<Binding, 6> bindings(schema.constraints.size());
+  SmallVector<TypeVariable, 6> variables =
+      bindOperands(schema, context.operandCount(), [&](size_t index) -> const Fact & { return context.in(index); });
   bool conforms = true;
   auto fault = [&](Kind kind, size_t operand) {
     conforms = false;
@@ -203,38 +200,25 @@ bool bindTypes(OpContext &context, bool reportFaults) {
   };
   for (size_t index = 0; index < context.operandCount(); ++index) {
     const Schema::Parameter *parameter = schema.input(index);
-    const Fact &fact = context.in(index);
-    if (!parameter || !fact.type.known())
-      continue;
-    Binding &binding = bindings[parameter->constraint];
-    if (parameter->arity == Arity::MixedVariadic || schema.constraints[parameter->constraint].only.known()) {
-      if (!schema.allowed(*parameter).contains(fact.type))
-        fault(Kind::OperandType, index);
-    } else if (!binding.type.known()) {
-      binding = {fact.type, index};
-    } else if (binding.type != fact.type) {
-      if (!std::exchange(binding.isMixed, true))
-        fault(Kind::OperandTypesDiffer, index);
-      // A constant is the likelier to be wrong, so results follow the other operand.
-      if (context.in(binding.operand).constant)
-        std::tie(binding.type, binding.operand) = std::pair(fact.type, index);
-      else
-        binding.isAmbiguous |= !fact.constant;
-    }
+    DataType type = context.in(index).type;
+    if (parameter && variables[parameter->constraint].clash == index)
+      fault(Kind::OperandTypesDiffer, index);
+    else if (parameter && type.known() && standsAlone(schema, *parameter) && !schema.allowed(*parameter).contains(type))
+      fault(Kind::OperandType, index);
   }
-  for (auto [binding, constraint] : llvm::zip_equal(bindings, schema.constraints))
-    if (binding.type.known() && !binding.isMixed && !constraint.allowed.contains(binding.type)) {
-      fault(Kind::OperandType, binding.operand);
+  for (auto [variable, constraint] : llvm::zip_equal(variables, schema.constraints))
+    if (variable.type.known() && !variable.clash && !constraint.allowed.contains(variable.type)) {
+      fault(Kind::OperandType, variable.source);
       // Unless a later opset takes the type, the repair decides what the result is.
-      binding.isAmbiguous = !schemas::firstAccepting(schema, binding.operand, binding.type);
+      variable.isAmbiguous = !schemas::firstAccepting(schema, variable.source, variable.type);
     }
   for (size_t index = 0; index < context.resultCount(); ++index) {
     const Schema::Parameter *parameter = schema.output(index);
     if (!parameter || parameter->arity == Arity::MixedVariadic)
       continue;
-    const Binding &binding = bindings[parameter->constraint];
-    if (!binding.isAmbiguous)
-      context.out(index).type = binding.type.known() ? binding.type : schema.constraints[parameter->constraint].only;
+    const TypeVariable &variable = variables[parameter->constraint];
+    if (!variable.isAmbiguous)
+      context.out(index).type = variable.type.known() ? variable.type : schema.constraints[parameter->constraint].only;
   }
   return conforms;
 }

@@ -12,7 +12,7 @@ const Schema *checkForm(Inference &inference, const Node &node, ArrayRef<Attribu
 bool fitsForm(const Node &node, const Schema &schema);
 
 /// Gives results the types that the schema's constraints imply. Says whether the operands' types are all right.
-bool bindTypes(OpContext &context, bool reportFaults);
+bool inferTypes(OpContext &context, bool reportFaults);
 void checkResultTypes(OpContext &context);
 /// Fails on an attribute whose value is wrong whatever the operands are.
 void checkAttributeValues(OpContext &context);

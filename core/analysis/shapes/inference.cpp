@@ -1,41 +1,12 @@
 #include "core/analysis/shapes/inference.h"
 
 #include "core/analysis/shapes/conformance.h"
-#include "core/analysis/shapes/families.h"
+#include "core/analysis/signature.h"
 
-#include <llvm/ADT/StringExtras.h>
 #include <llvm/Support/SaveAndRestore.h>
 
 namespace onnxlint {
 namespace {
-
-/// Equal only for calls whose bodies come out the same.
-std::string signatureOf(const Function &callee, ArrayRef<Fact> inputs, ArrayRef<Attribute> attributes, int reach) {
-  std::string key;
-  auto add = [&](const auto &...parts) { (key.append(reinterpret_cast<const char *>(&parts), sizeof parts), ...); };
-  auto addDims = [&](ArrayRef<Dim> dims) {
-    add(dims.size());
-    for (Dim dim : dims)
-      add(dim.known(), static_cast<const void *>(dim.sum()), dim.offset());
-  };
-  add(static_cast<const void *>(&callee), reach, inputs.size());
-  for (const Fact &input : inputs) {
-    add(input.type.container, input.type.elem, input.ranked, input.absent, input.hasValues, input.denominator,
-        static_cast<const void *>(input.constant), static_cast<const void *>(input.extent),
-        static_cast<const void *>(input.sequence));
-    addDims(input.shape);
-    addDims(input.values);
-  }
-  for (const Attribute &attribute : attributes) {
-    add(attribute.name.size(), attribute.stored, attribute.count);
-    key += attribute.name;
-    llvm::for_each(attribute.ints(), add);
-    llvm::for_each(attribute.floats(), add);
-    if (attribute.ints().empty() && attribute.floats().empty())
-      add(attribute.items);
-  }
-  return key;
-}
 
 DataType declaredType(const Value &value) {
   for (const Declaration &declaration : value.declarations())
@@ -48,9 +19,9 @@ DataType declaredType(const Value &value) {
 
 Inference::Inference(ShapeAnalysis &result, AnalysisManager &analyses, ShapeGuide *guide)
     : result_(result), model_(analyses.model()), operators_(analyses.get<OperatorAnalysis>()),
-      order_(analyses.get<OrderAnalysis>()), guide_(guide),
+      order_(analyses.get<OrderAnalysis>()), targets_(analyses.settings().targets), guide_(guide),
       effortLeft_(static_cast<int64_t>(4 * model_.nodeCount() + limits::kExpandedNodes)),
-      shapeFunctions_(model_.operatorCount) {}
+      restrictions_(model_.operatorCount) {}
 
 void Inference::run(ArrayRef<Fact> inputs) {
   inferFunction(model_.main(), inputs, nullptr, ArrayRef<Attribute>());
@@ -125,10 +96,11 @@ Fact Inference::constantFact(const Tensor &tensor, const Value *value) {
 }
 
 void Inference::report(Fault fault) {
-  bool isAboutShapes = fault.kind >= Fault::Kind::OperandValue && fault.kind != Fault::Kind::SubgraphSignature;
-  if (frame_.reach == Reach::Revisited || (isAboutShapes && frame_.reach == Reach::Never))
+  bool failsWhenRun =
+      fault.kind >= Fault::Kind::OperandValue && fault.kind != Fault::Kind::SubgraphSignature && !fault.failsAtLoad;
+  if (frame_.reach == Reach::Revisited || (failsWhenRun && frame_.reach == Reach::Never))
     return;
-  fault.mayBeHarmless |= isAboutShapes && frame_.reach == Reach::Perhaps;
+  fault.mayNotHappen |= failsWhenRun && frame_.reach == Reach::Perhaps;
   instance().faults.push_back(std::move(fault));
 }
 
@@ -142,7 +114,7 @@ Verdict Inference::require(const Requirement &requirement, const Node &node) {
   Verdict::Kind kind = solved.verdict.kind;
   if (guide_ && frame_.reach == Reach::Always)
     guide_->require(requirement, solved.verdict);
-  // Each pin is kept, since each may have another constant to blame.
+  // Each pin is kept, since each may have another constant as its cause.
   if (kind >= Verdict::Kind::Pinned && frame_.reach == Reach::Always &&
       (!solved.recorded || kind == Verdict::Kind::Pinned)) {
     instance().constraints.push_back({requirement, solved.verdict, &node});
@@ -152,22 +124,20 @@ Verdict Inference::require(const Requirement &requirement, const Node &node) {
 }
 
 std::optional<ArrayRef<Attribute>> Inference::resolveAttributes(const Node &node) {
-  if (llvm::all_of(node.attributes, [](const Attribute &attribute) { return attribute.reference.empty(); }))
+  if (!hasReferences(node.attributes))
     return node.attributes;
   if (!frame_.arguments || instance().function->isMain)
     return std::nullopt;
   SmallVector<Attribute, 4> resolved;
   for (const Attribute &attribute : node.attributes) {
-    const Attribute *source =
-        attribute.reference.empty() ? &attribute : findAttribute(*frame_.arguments, attribute.reference);
-    if (!source)
-      source = findAttribute(instance().function->attributeDefaults, attribute.reference);
+    std::optional<Attribute> source =
+        attribute.reference.empty() ? attribute : instance().function->resolve(attribute, *frame_.arguments);
     if (!source)
       continue;
     // A graph passed by the caller belongs to another function.
-    if (source != &attribute && (source->stored == AttrKind::Graph || source->stored == AttrKind::Graphs))
+    if (!attribute.reference.empty() && (source->stored == AttrKind::Graph || source->stored == AttrKind::Graphs))
       return std::nullopt;
-    resolved.emplace_back(*source).name = attribute.name;
+    resolved.push_back(*source);
   }
   return arena().copy(resolved);
 }
@@ -208,24 +178,14 @@ void Inference::inferOpaque(const Node &node) {
       instance().facts[result->id].type = declaredType(*result);
 }
 
-ShapeFunction Inference::shapeFunctionOf(const Node &node) {
-  static const llvm::StringMap<ShapeFunction> kByName = [] {
-    llvm::StringMap<ShapeFunction> functions;
-    for (auto family : shapes::kFamilies)
-      for (const shapes::Entry &entry : family())
-        for (StringRef name : llvm::split(entry.operators, ' '))
-          functions[name] = entry.function;
-    return functions;
-  }();
-  ShapeFunction &function = shapeFunctions_[node.op->id];
-  if (!function) {
-    StringRef prefix = node.op->domain == kMlDomain ? "ml." : node.op->domain == kMicrosoftDomain ? "ms." : "";
-    if (node.op->inDefaultDomain || !prefix.empty())
-      function = kByName.lookup((prefix + node.op->name).str());
-    if (!function)
-      function = shapes::inferWithOnnx;
+void Inference::checkRestrictions(OpContext &op) {
+  auto &checks = restrictions_[op.node.op->id];
+  if (!checks)
+    checks = targets_.restrictionsOn(*op.node.op);
+  for (Restriction check : *checks) {
+    op.restriction = check;
+    check(op);
   }
-  return function;
 }
 
 void Inference::inferOperator(const Node &node, const Resolution &resolution, ArrayRef<Attribute> attributes) {
@@ -233,34 +193,43 @@ void Inference::inferOperator(const Node &node, const Resolution &resolution, Ar
   for (int tried = 0;; ++tried) {
     size_t faultsBefore = instance().faults.size();
     inferOnce(node, resolution, attributes);
-    if (!result_.assumptions_.triesRemedies || tried == kMostRemedies || instance().faults.size() == faultsBefore)
+    if (!result_.assumptions_.triesRemedies || tried == kMostRemedies)
       return;
-    const Fault &fault = instance().faults.back();
-    if (fault.node != &node || !fault.remedy.changesAttribute())
+    ArrayRef<Fault> found = ArrayRef(instance().faults).drop_front(faultsBefore);
+    const Fault *fault = llvm::find_if(
+        found, [&](const Fault &entry) { return entry.node == &node && entry.remedy.changesAttribute(); });
+    if (fault == found.end())
       return;
-    attributes = arena().copy(fault.remedy.appliedTo(attributes, fault.attribute, arena()));
+    attributes = arena().copy(fault->remedy.appliedTo(attributes, fault->attribute, arena()));
   }
 }
 
 void Inference::inferOnce(const Node &node, const Resolution &resolution, ArrayRef<Attribute> attributes) {
+  const OperatorInfo &info = infoOf(*node.op);
+  std::vector<Fault> &faults = instance().faults;
+  size_t faultsBefore = faults.size();
   const Schema *schema = checkForm(*this, node, attributes, *resolution.schema);
   OpContext context(*this, node, schema ? *schema : *resolution.schema, attributes);
-  bool typesConform = bindTypes(context, schema != nullptr);
-  if (!schema)
+  bool typesConform = inferTypes(context, schema != nullptr);
+  if (!schema) {
+    if (info.supplyAttribute && faults.size() == faultsBefore + 1 &&
+        faults.back().kind == Fault::Kind::MissingAttribute)
+      faults.back().remedy = info.supplyAttribute(context);
     return;
+  }
   try {
     checkAttributeValues(context);
     if (guide_ && node.graph->isMain())
-      guide_->infer(context, shapeFunctionOf(node));
+      guide_->infer(context, info.infer);
     else
-      shapeFunctionOf(node)(context);
+      info.infer(context);
+    if (typesConform)
+      checkResultTypes(context);
   } catch (const OpContext::Failed &) {
     for (size_t index = 0; index < node.results.size(); ++index)
       context.out(index) = {.type = context.out(index).type};
-    return;
   }
-  if (typesConform)
-    checkResultTypes(context);
+  checkRestrictions(context);
 }
 
 void Inference::inferCall(const Node &node, const Function &callee, ArrayRef<Attribute> attributes) {
@@ -270,14 +239,11 @@ void Inference::inferCall(const Node &node, const Function &callee, ArrayRef<Att
     return;
   }
   SmallVector<Fact, 4> inputs;
-  for (size_t index = 0; index < callee.body->inputs.size(); ++index) {
-    Fact &input = inputs.emplace_back(node.operand(index) ? instance()[node.operand(index)] : Fact{.absent = true});
-    // Layers that differ only in their weights share a signature.
-    if (input.elementCount() > static_cast<int64_t>(limits::kFoldedElements))
-      input.constant = nullptr;
-  }
+  for (size_t index = 0; index < callee.body->inputs.size(); ++index)
+    inputs.push_back(node.operand(index) ? withoutWeights(instance()[node.operand(index)]) : Fact{.absent = true});
   effortLeft_ -= std::ssize(inputs) / 4;
-  std::string signature = signatureOf(callee, inputs, attributes, static_cast<int>(frame_.reach));
+  std::string signature = std::to_string(reinterpret_cast<uintptr_t>(&callee)) + static_cast<char>(frame_.reach) +
+                          signatureOf(inputs, attributes);
   auto known = calls_.find(signature);
   bool isRepeat = known != calls_.end();
   if (!isRepeat) {

@@ -3,11 +3,9 @@
 #include "core/analysis/operators.h"
 #include "core/analysis/order.h"
 #include "core/analysis/shape_analysis.h"
+#include "core/families/operator_info.h"
 
 namespace onnxlint {
-
-class OpContext;
-using ShapeFunction = void (*)(OpContext &);
 
 /// The walk that fills a ShapeAnalysis.
 class Inference {
@@ -76,16 +74,18 @@ private:
   void inferCall(const Node &node, const Function &callee, ArrayRef<Attribute> attributes);
   void inferOpaque(const Node &node);
   std::optional<ArrayRef<Attribute>> resolveAttributes(const Node &node);
-  ShapeFunction shapeFunctionOf(const Node &node);
+  void checkRestrictions(OpContext &op);
 
   ShapeAnalysis &result_;
   const Model &model_;
   const OperatorAnalysis &operators_;
   const OrderAnalysis &order_;
+  const Targets &targets_;
   ShapeGuide *guide_;
   Frame frame_;
   int64_t effortLeft_;
-  std::vector<ShapeFunction> shapeFunctions_;
+  /// By operator id.
+  std::vector<std::optional<SmallVector<Restriction, 1>>> restrictions_;
   DenseMap<RequirementKey, Solved> solved_;
   llvm::StringMap<Call> calls_;
   DenseSet<const Function *> activeFunctions_, recursiveFunctions_;

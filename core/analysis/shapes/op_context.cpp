@@ -69,7 +69,7 @@ std::optional<SmallVector<int64_t>> OpContext::axesList(size_t index) {
             .message = str("{0} takes the size {1} as an axis, which is out of range at all but the smallest sizes",
                            *node.op, value),
             .operand = index,
-            .mayBeHarmless = true});
+            .mayNotHappen = true});
   return constantList(index, "axes");
 }
 
@@ -83,22 +83,14 @@ std::string OpContext::role(size_t index) const {
 }
 
 int64_t OpContext::intAttribute(StringRef name, int64_t otherwise) const {
-  if (const Attribute *given = attribute(name))
-    return given->asInt();
   const Schema::AttributeSpec *spec = schema.attribute(name);
-  return spec && spec->defaultNumber ? static_cast<int64_t>(*spec->defaultNumber) : otherwise;
+  return AttributeReader::intAttribute(name, spec && spec->defaultNumber ? static_cast<int64_t>(*spec->defaultNumber)
+                                                                         : otherwise);
 }
 
 StringRef OpContext::stringAttribute(StringRef name) const {
-  if (const Attribute *given = attribute(name))
-    return given->asString();
   const Schema::AttributeSpec *spec = schema.attribute(name);
-  return spec && spec->defaultText ? StringRef(*spec->defaultText) : "";
-}
-
-ArrayRef<int64_t> OpContext::intsAttribute(StringRef name) const {
-  const Attribute *given = attribute(name);
-  return given ? given->ints() : ArrayRef<int64_t>();
+  return AttributeReader::stringAttribute(name, spec && spec->defaultText ? StringRef(*spec->defaultText) : "");
 }
 
 void OpContext::setElemFromAttribute(StringRef name, ElemType otherwise) {
@@ -197,7 +189,7 @@ void OpContext::expectParameter(size_t operand, ArrayRef<Dim> wanted, Fault::Kin
           .message = str("{0} needs {1} to have the shape {2}, but it is the larger {3}", *node.op, role(operand),
                          listed(wanted), in(operand)),
           .operand = operand,
-          .mayBeHarmless = true});
+          .oddity = Oddity::OversizedParameter});
 }
 
 Dim OpContext::broadcast(Dim a, Dim b, size_t operand) {
@@ -290,6 +282,7 @@ SmallVector<bool> OpContext::axisSet(ArrayRef<int64_t> values, size_t amongAxes,
 void OpContext::report(Fault fault) {
   fault.node = &node;
   fault.schema = &schema;
+  fault.restriction = restriction;
   fault.restsOnAxisNames = comparedSymbols_;
   inference.report(std::move(fault));
 }

@@ -17,7 +17,7 @@ struct Elements {
 ///
 /// A function returns early on what it cannot know. On what cannot work it calls one of the `fail` family, which
 /// records the fault and unwinds, leaving the results' shapes unknown so that nothing downstream repeats the finding.
-class OpContext {
+class OpContext : public AttributeReader<OpContext> {
 public:
   struct Failed {};
 
@@ -28,6 +28,8 @@ public:
   const Node &node;
   const Schema &schema;
   const ArrayRef<Attribute> attributes;
+  /// The check of a target that is running, if one is.
+  Restriction restriction = nullptr;
 
   // Operands.
   size_t operandCount() const { return node.operands.size(); }
@@ -58,7 +60,6 @@ public:
   /// Falls back on the schema's default, then on `otherwise`.
   int64_t intAttribute(StringRef name, int64_t otherwise = 0) const;
   StringRef stringAttribute(StringRef name) const;
-  ArrayRef<int64_t> intsAttribute(StringRef name) const;
   /// How many entries a list attribute has.
   int64_t attributeLength(StringRef name) const { return attribute(name) ? attribute(name)->count : 0; }
 
@@ -85,7 +86,7 @@ public:
   Dim equal(Dim a, Dim b, size_t operand, StringRef what, Fault::Kind kind = Fault::Kind::ShapeMismatch);
   /// The operand, if ranked, must have this shape.
   void expectShape(size_t operand, ArrayRef<Dim> wanted, Fault::Kind kind = Fault::Kind::ShapeMismatch);
-  /// The same, for a parameter of which runtimes read only as much as they need, so that a surplus does no harm.
+  /// The same, for a parameter of which a runtime may read only as much as it needs.
   void expectParameter(size_t operand, ArrayRef<Dim> wanted, Fault::Kind kind = Fault::Kind::ShapeMismatch);
   Dim broadcast(Dim a, Dim b, size_t operand);
   Shape broadcast(ArrayRef<Dim> a, ArrayRef<Dim> b, size_t operand);

@@ -14,16 +14,20 @@ using Relation = Requirement::Relation;
 constexpr int64_t kWindow = 640;
 constexpr int64_t kFarSize = int64_t{1} << 22;
 
+/// By its range, or because no whole sizes give 0: `2 * n + 1` is odd.
 bool provablyNonZero(Dim difference, Empty empty) {
   if (!difference.range(empty).contains(0))
     return true;
+  assert(difference.isSymbolic());
   uint64_t common = 0;
   for (const Term &term : difference.sum()->terms)
     common = std::gcd(common, term.coefficient == INT64_MIN ? 1 : std::abs(term.coefficient));
   return difference.offset() % static_cast<int64_t>(common) != 0;
 }
 
-/// Classifies an equation in one axis by trying small sizes and a window of huge ones.
+/// Classifies an equation in one axis that has floors or extrema, by trying small sizes and a window of huge ones.
+/// `2 * (n // 2) - n` has roots however large n is, so it limits n. `n // 32 - 7` has none out there, and bisection
+/// finds its last root, 255.
 Verdict sampleOneAxis(Dim difference, Dim axis) {
   auto at = [&](int64_t size) { return evaluate(difference, [&](const Atom &) { return size; }); };
   auto isRoot = [&](int64_t size) { return at(size) == 0; };
@@ -45,6 +49,14 @@ Verdict sampleOneAxis(Dim difference, Dim axis) {
   return {Kind::Pinned, axis, root == near.end() ? std::nullopt : std::optional(*root)};
 }
 
+/// Tries the kinds of equation from the simplest on:
+///
+///     n + 1 = n          never            the difference cannot be 0
+///     min(n, 512) = n    limited          it holds while a slice stays within its table
+///     4 * n = 32         pinned at 8      linear in one axis
+///     n // 2 = 5         by sampling      any other function of one axis
+///     h * w = 140        pinned at 140    a growing size against a number
+///     total = past + n   tied             different axes on the two sides
 Verdict solveEqual(Dim left, Dim right) {
   if (left == right || !(left - right).known())
     return {};
@@ -59,6 +71,7 @@ Verdict solveEqual(Dim left, Dim right) {
   if (!fromInputs)
     return {};
   SmallVector<const Atom *, 4> symbols = symbolsOf(difference);
+  assert(!symbols.empty());
   Dim axis = sizeOf(*symbols.front());
   if (provablyNonZero(difference, Empty::Excluded)) {
     bool fitsEmptyAxis =
@@ -80,6 +93,7 @@ Verdict solveEqual(Dim left, Dim right) {
   return {symbolsOf(a) == symbolsOf(b) ? Kind::Limited : Kind::Tied};
 }
 
+/// Sizes that cannot be equal may still broadcast, if one of them can be 1.
 Verdict solveBroadcast(Dim left, Dim right) {
   Verdict equal = solveEqual(left, right);
   if (equal.kind != Kind::Never && equal.kind != Kind::Pinned)

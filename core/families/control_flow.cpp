@@ -1,0 +1,228 @@
+#include "core/families/families.h"
+
+namespace onnxlint::families {
+namespace {
+
+using Reach = Inference::Reach;
+using Facts = SmallVector<Fact, 4>;
+
+[[noreturn]] void failSignature(OpContext &op, StringRef attribute, const std::string &problem) {
+  op.fail({.kind = Fault::Kind::SubgraphSignature,
+           .message = str("the {0} \"{1}\" of {2} {3}", attribute, op.attribute(attribute)->asGraph()->name,
+                          *op.node.op, problem),
+           .attribute = attribute});
+}
+
+const Graph &subgraph(OpContext &op, StringRef attribute, size_t inputs, size_t outputs) {
+  const Graph &graph = *op.attribute(attribute)->asGraph();
+  // Before IR 4, a subgraph lists its initializers among its inputs.
+  if (graph.inputs.size() < inputs || llvm::any_of(llvm::drop_begin(graph.inputs, inputs),
+                                                   [](const Declaration *extra) { return !extra->value->initializer; }))
+    failSignature(op, attribute, str("declares {0}, but is passed {1}", counted(graph.inputs.size(), "input"), inputs));
+  if (graph.outputs.size() != outputs)
+    failSignature(op, attribute, str("has {0}, but must give {1}", counted(graph.outputs.size(), "output"), outputs));
+  return graph;
+}
+
+bool typesConflict(DataType a, DataType b) {
+  // An optional accepts what it would hold.
+  auto bare = [](Container container) {
+    return container == Container::Optional           ? Container::Tensor
+           : container == Container::OptionalSequence ? Container::Sequence
+                                                      : container;
+  };
+  return a.known() && b.known() && (a.elem != b.elem || bare(a.container) != bare(b.container));
+}
+
+/// Whether the caller's data reaches this value other than through its shape.
+bool dependsOnData(const Value *value) {
+  constexpr size_t kSearchLimit = 200;
+  SmallVector<const Value *> pending{value};
+  for (size_t next = 0; next < std::min(pending.size(), kSearchLimit); ++next) {
+    const Node *producer = pending[next] ? pending[next]->producer : nullptr;
+    if (pending[next] && pending[next]->kind == Value::Kind::Input)
+      return true;
+    if (producer && !producer->is("Shape") && !producer->is("Size") && producer->operands.size() < kSearchLimit)
+      llvm::append_range(pending, producer->operandValues());
+  }
+  return false;
+}
+
+void inferIf(OpContext &op) {
+  const Graph &thenBranch = subgraph(op, "then_branch", 0, op.resultCount()),
+              &elseBranch = subgraph(op, "else_branch", 0, op.resultCount());
+  op.expectOneElement(0);
+  std::optional<int64_t> condition = op.scalar(0).constant();
+  Reach open = !condition && dependsOnData(op.node.operand(0)) ? Reach::ByData : Reach::Perhaps;
+  auto reach = [&](bool whenTrue) {
+    return !condition ? open : (*condition != 0) == whenTrue ? Reach::Always : Reach::Never;
+  };
+  Facts yes = op.inference.inferGraph(thenBranch, {}, reach(true)),
+        no = op.inference.inferGraph(elseBranch, {}, reach(false));
+  for (size_t index = 0; index < op.resultCount(); ++index) {
+    if (typesConflict(yes[index].type, no[index].type))
+      failSignature(
+          op, "else_branch",
+          str("gives {0} as output {1}, but the then_branch gives {2}", no[index].type, index, yes[index].type));
+    op.out(index) = !condition ? either(op, yes[index], no[index]) : *condition != 0 ? yes[index] : no[index];
+  }
+}
+
+/// Finds what holds of the carried values in every iteration. They are `count` inputs of the body from `firstInput`,
+/// and its outputs from `firstOutput`. Returns the body's outputs.
+Facts iterate(OpContext &op, const Graph &body, Facts &inputs, size_t firstInput, size_t firstOutput, size_t count) {
+  constexpr int kWidenings = 3;
+  MutableArrayRef<Fact> carried = MutableArrayRef(inputs).slice(firstInput, count);
+  for (int round = 0;; ++round) {
+    bool givesUp = round == kWidenings || !op.inference.canRevisit();
+    if (givesUp)
+      for (Fact &fact : carried)
+        fact = {fact.type};
+    uint32_t firstAtom = op.inference.dims().nextAtomId();
+    Facts outputs = op.inference.inferGraph(body, inputs, round == 0 ? Reach::Always : Reach::Revisited);
+    bool isStable = true;
+    for (auto [index, before] : llvm::enumerate(carried)) {
+      const Fact &after = outputs[firstOutput + index];
+      if (typesConflict(before.type, after.type))
+        failSignature(op, "body", str("turns carried value {0} from {1} into {2}", index, before.type, after.type));
+      // A symbol made by widening stands for any size already.
+      auto covers = [&](Dim a, Dim b) {
+        return a == b || !a.known() ||
+               (round > 0 && a.asSymbol() && a.asSymbol()->kind == Atom::Kind::Opaque &&
+                a.asSymbol()->source == op.node.result() && a.asSymbol()->id < firstAtom);
+      };
+      bool isEmptySequence = before.sequence && before.sequence->length == 0;
+      if (!isEmptySequence &&
+          (!before.ranked || (after.ranked && std::ranges::equal(before.shape, after.shape, covers))))
+        continue;
+      before = either(op, before, after);
+      // What one iteration's data decided does not carry over to the next.
+      if (llvm::any_of(before.shape, [&](Dim size) {
+            return size.isSymbolic() && !before.type.isTensor() && symbolsOf(size).back()->id >= firstAtom;
+          }))
+        before = {before.type};
+      isStable = false;
+    }
+    if (isStable || givesUp)
+      return outputs;
+  }
+}
+
+void setStacked(OpContext &op, size_t index, const Fact &item, Dim count, int64_t axis) {
+  op.out(index).type = item.type;
+  if (!item.ranked)
+    return;
+  Shape shape(item.shape);
+  shape.insert(shape.begin() + op.axis(axis, shape.size() + 1, "scan_output_axes"), count);
+  op.setShape(shape, index);
+}
+
+/// Whether each iteration appends one item to this carried sequence.
+bool appendsOne(const Graph &body, size_t carriedIndex) {
+  const Node *producer = body.outputs[carriedIndex + 1]->value->producer;
+  return producer && producer->is("SequenceInsert") && producer->operand(0) == body.inputs[carriedIndex + 2]->value;
+}
+
+bool keepsCondition(OpContext &op, const Graph &body, const Fact &condition) {
+  const Value *value = body.outputs.front()->value;
+  if (value->producer && value->producer->is("Identity"))
+    value = value->producer->operand(0);
+  return (!op.has(1) || op.scalar(1) == 1) && (value == body.inputs[1]->value || condition.scalar() == 1);
+}
+
+void inferLoop(OpContext &op) {
+  size_t carried = std::max<size_t>(op.operandCount(), 2) - 2;
+  if (op.resultCount() < carried)
+    failSignature(
+        op, "body",
+        str("carries {0}, but the node has {1}", counted(carried, "value"), counted(op.resultCount(), "result")));
+  const Graph &body = subgraph(op, "body", carried + 2, op.resultCount() + 1);
+  op.expectOneElement(0);
+  op.expectOneElement(1);
+  Facts inputs;
+  // ONNX Runtime passes the counter and the condition as scalars or as vectors, whichever the body declares.
+  for (ElemType elem : {ElemType::Int64, ElemType::Bool}) {
+    std::optional<ArrayRef<Axis>> declared = body.inputs[inputs.size()]->shape();
+    inputs.push_back({.type = DataType::tensor(elem),
+                      .ranked = declared.has_value(),
+                      .shape = op.inference.arena().copy(Shape(declared && !declared->empty() ? 1 : 0, 1))});
+  }
+  // A loop that nothing can stop early counts all the way.
+  if (Dim trips = op.scalar(0); trips.known() && keepsCondition(op, body, {}))
+    inputs.front().extent = op.inference.arena().make(Extent{0, trips - 1});
+  for (size_t index = 0; index < carried; ++index) {
+    const Fact &initial = op.in(index + 2);
+    inputs.push_back(initial.typeAndShape());
+    if (initial.sequence && initial.sequence->length == 0)
+      inputs.back().sequence = initial.sequence;
+  }
+  Facts outputs = iterate(op, body, inputs, 2, 1, carried);
+  if (outputs.front().type.known() && outputs.front().type != DataType::tensor(ElemType::Bool))
+    failSignature(op, "body", str("gives {0} as its condition, which must be bool", outputs.front().type));
+  Dim trips = keepsCondition(op, body, outputs.front()) ? op.scalar(0) : op.dataDependentSize(0);
+  trips = trips.isNonNegative() ? trips : max(trips, 0);
+  for (size_t index = 0; index < carried; ++index) {
+    Fact &result = op.out(index) = inputs[index + 2].typeAndShape();
+    if (outputs[index + 1].type.known())
+      result.type = outputs[index + 1].type;
+    if (const SequenceFact *initial = op.in(index + 2).sequence; initial && appendsOne(body, index))
+      result.sequence = op.inference.arena().make(SequenceFact{initial->length + trips});
+  }
+  for (size_t index = carried; index < op.resultCount(); ++index)
+    setStacked(op, index, outputs[index + 1], trips, 0);
+}
+
+void inferScan(OpContext &op) {
+  // Opset 8 has a batch axis and a sequence_lens operand; only the types are followed there.
+  size_t first = op.schema.since < 9 ? 1 : 0, count = op.operandCount() - first;
+  int64_t scanned = op.intAttribute("num_scan_inputs");
+  if (scanned < 1 || static_cast<size_t>(scanned) > count || count - scanned > op.resultCount())
+    op.failAttribute("num_scan_inputs", str("num_scan_inputs = {0} does not fit the operands and results", scanned));
+  size_t states = count - scanned;
+  const Graph &body = subgraph(op, "body", count, op.resultCount());
+  for (StringRef name : {"scan_input_axes", "scan_input_directions", "scan_output_axes", "scan_output_directions"}) {
+    size_t wanted = name.contains("input") ? scanned : op.resultCount() - states;
+    if (op.attribute(name) && op.intsAttribute(name).size() != wanted)
+      op.failAttribute(name, str("{0} needs {1} entries", name, wanted));
+  }
+  auto entry = [&](StringRef name, size_t index) {
+    return op.attribute(name) ? op.intsAttribute(name)[index - states] : 0;
+  };
+  Facts inputs;
+  Dim steps;
+  for (size_t index = 0; index < count; ++index) {
+    Fact &input = inputs.emplace_back(first ? Fact{op.in(index + first).type} : op.in(index).typeAndShape());
+    if (index < states || !input.ranked)
+      continue;
+    Shape shape(input.shape);
+    size_t axis = op.axis(entry("scan_input_axes", index), shape.size(), "scan_input_axes");
+    steps = op.equal(steps, shape[axis], index, "the lengths of the scanned operands");
+    shape.erase(shape.begin() + axis);
+    input.shape = op.inference.arena().copy(shape);
+  }
+  Facts outputs = iterate(op, body, inputs, 0, 0, states);
+  for (size_t index = 0; index < op.resultCount(); ++index)
+    if (index < states || first)
+      op.out(index) = first ? Fact{outputs[index].type} : inputs[index];
+    else
+      setStacked(op, index, outputs[index], steps, entry("scan_output_axes", index));
+}
+
+void inferSequenceMap(OpContext &op) {
+  const Graph &body = subgraph(op, "body", op.operandCount(), op.resultCount());
+  Facts inputs;
+  for (size_t index = 0; index < op.operandCount(); ++index)
+    inputs.emplace_back(op.in(index).typeAndShape()).type = DataType::tensor(op.in(index).elem());
+  for (auto [index, output] : llvm::enumerate(op.inference.inferGraph(body, inputs, Reach::Always)))
+    op.out(index).type = output.type.isTensor() ? DataType{Container::Sequence, output.elem()} : DataType{};
+}
+
+} // namespace
+
+ArrayRef<Entry> controlFlow() {
+  static constexpr Entry kEntries[] = {
+      {"If", inferIf}, {"Loop", inferLoop}, {"Scan", inferScan}, {"SequenceMap", inferSequenceMap}};
+  return kEntries;
+}
+
+} // namespace onnxlint::families

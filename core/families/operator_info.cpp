@@ -1,0 +1,58 @@
+#include "core/families/operator_info.h"
+#include "core/families/families.h"
+
+#include <llvm/ADT/StringExtras.h>
+
+namespace onnxlint {
+
+namespace {
+
+llvm::StringMap<OperatorInfo> registerFamilies() {
+  llvm::StringMap<OperatorInfo> byName;
+  for (auto family : families::kFamilies)
+    for (const families::Entry &entry : family())
+      for (StringRef name : llvm::split(entry.operators, ' ')) {
+        OperatorInfo &info = byName.try_emplace(name, OperatorInfo{families::inferWithOnnx}).first->second;
+        assert((!entry.infer || info.infer == families::inferWithOnnx) && "an operator has one shape function");
+        info.infer = entry.infer ? entry.infer : info.infer;
+        info.operation = std::max(info.operation, entry.operation);
+        info.traits |= entry.traits;
+        info.supplyAttribute = entry.supplyAttribute ? entry.supplyAttribute : info.supplyAttribute;
+      }
+  return byName;
+}
+
+} // namespace
+
+const OperatorInfo &infoOf(const Operator &op) {
+  if (op.info)
+    return *op.info;
+  static const llvm::StringMap<OperatorInfo> kByName = registerFamilies();
+  static constexpr OperatorInfo kUnregistered{families::inferWithOnnx};
+  StringRef prefix = op.domain == kMlDomain ? "ml." : op.domain == kMicrosoftDomain ? "ms." : "";
+  auto found = op.inDefaultDomain || !prefix.empty() ? kByName.find((prefix + op.name).str()) : kByName.end();
+  op.info = found == kByName.end() ? &kUnregistered : &found->second;
+  return *op.info;
+}
+
+bool decidesShape(const Use &use) {
+  const Node &node = *use.user;
+  // The region of interest decides no size.
+  if (use.index() == 1 && node.is("Resize") && node.operands.size() > 2)
+    return false;
+  return hasTrait(node, use.index() == 0   ? Trait::SizedByFirst
+                        : use.index() == 1 ? Trait::SizedBySecond
+                                           : Trait::SizedByLater);
+}
+
+Operation operationOf(const Node &node) {
+  Operation operation = infoOf(*node.op).operation;
+  if (operation == Operation::Other || node.attributes.empty())
+    return operation;
+  bool bringsNumber = llvm::any_of(node.attributes, [](const Attribute &entry) { return !entry.floats().empty(); });
+  bool computes = node.stringAttribute("reduction", "none") != "none" ||
+                  (node.is("Resize") && node.stringAttribute("mode", "nearest") != "nearest");
+  return computes || bringsNumber ? Operation::Other : operation;
+}
+
+} // namespace onnxlint

@@ -1,0 +1,49 @@
+#include "core/families/families.h"
+
+namespace onnxlint::families {
+namespace {
+
+template <int64_t Gates> void inferRecurrent(OpContext &op) {
+  enum Operand : uint8_t { X, W, R, B, Lengths, InitialHidden, InitialCell, Peepholes, WScale, WZero, RScale, RZero };
+  bool isQuantized = !op.node.op->inDefaultDomain, batchFirst = op.intAttribute("layout") != 0;
+  Dim directions = op.stringAttribute("direction") == "bidirectional" ? 2 : 1;
+  Dim stored = op.dim(R, isQuantized ? 1 : 2);
+  Dim hidden = op.attribute("hidden_size") ? op.intAttribute("hidden_size") : stored;
+  if (stored.isConstant() && stored != hidden && op.dim(R, isQuantized ? 2 : 1) == stored * Gates)
+    op.failAttribute("hidden_size", str("hidden_size = {0} contradicts the weight {1}", hidden, op.in(R)),
+                     {Remedy::Kind::SetInt, true, {stored.offset()}});
+  int64_t activations = directions.offset() * std::max<int64_t>(Gates - 1, 1);
+  if (Gates > 1 && op.attribute("activations") && op.attributeLength("activations") != activations)
+    op.failAttribute("activations", str("activations needs {0} entries", activations));
+  op.expectRank(X, 3);
+  Dim steps = op.dim(X, batchFirst ? 1 : 0), batch = op.dim(X, batchFirst ? 0 : 1);
+  for (auto [weight, width] : {std::pair(W, op.dim(X, 2)), {R, hidden}})
+    op.expectParameter(weight, isQuantized ? Shape{directions, width, hidden * Gates}
+                                           : Shape{directions, hidden * Gates, width});
+  op.expectShape(B, {directions, hidden * 2 * Gates});
+  op.expectShape(Lengths, batch);
+  op.expectShape(Peepholes, {directions, hidden * 3});
+  for (size_t parameter : {WScale, WZero, RScale, RZero})
+    op.expectParameter(parameter, op.rank(parameter) == 1 ? Shape{directions} : Shape{directions, hidden * Gates},
+                       Fault::Kind::Quantization);
+  Shape state = batchFirst ? Shape{batch, directions, hidden} : Shape{directions, batch, hidden};
+  op.expectShape(InitialHidden, state);
+  op.expectShape(InitialCell, state);
+  op.setShape(batchFirst ? Shape{batch, steps, directions, hidden} : Shape{steps, directions, batch, hidden});
+  op.setShape(state, 1);
+  op.setShape(state, 2);
+}
+
+} // namespace
+
+ArrayRef<Entry> recurrent() {
+  static constexpr Entry kEntries[] = {
+      {"RNN", inferRecurrent<1>},
+      {"GRU", inferRecurrent<3>},
+      {"LSTM ms.DynamicQuantizeLSTM", inferRecurrent<4>},
+      has(Trait::HasParameters, "GRU LSTM RNN"),
+  };
+  return kEntries;
+}
+
+} // namespace onnxlint::families

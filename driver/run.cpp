@@ -1,0 +1,313 @@
+#include "driver/run.h"
+
+#include "core/io/reader.h"
+#include "core/io/save.h"
+#include "core/ir/printer.h"
+#include "core/lint/fixer.h"
+#include "driver/diff.h"
+#include "driver/verify.h"
+#include "passes/passes.h"
+
+#include <llvm/Support/BuryPointer.h>
+
+namespace onnxlint::driver {
+namespace {
+
+std::string graphText(const Model &model, TypeLabeller labelOf = nullptr) {
+  std::string text;
+  llvm::raw_string_ostream out(text);
+  printModel(out, model, labelOf);
+  return text;
+}
+
+Error notWritten(Error reason, StringRef context = "") {
+  return reason ? failure("nothing was written, because " + context + toString(std::move(reason))) : Error::success();
+}
+
+/// One go at a model. If a fix goes wrong, it ends with a setback and has written nothing.
+class Attempt {
+public:
+  Attempt(const Request &request, const File &file, const Withdrawals &withdrawals, FileReport &report)
+      : file_(file), request_(request), settings_(request.settings), lint_(request.lint), report_(report),
+        timings_(request.timePasses ? &ownTimings_ : nullptr) {
+    lint_.withdrawals = &withdrawals;
+  }
+
+  std::optional<Setback> setback;
+
+  void run() {
+    if (read()) {
+      AnalysisManager &analyses = analyses_.emplace(*model_, settings_, timings_);
+      std::string before = request_.diff ? graphText(*model_) : "";
+      Error error = request_.passes.empty() ? checkAndChange(analyses) : runNamedPasses();
+      if (!error) {
+        describe(analyses, before);
+        error = save(analyses);
+      }
+      if (error)
+        report_.failure = toString(std::move(error));
+      // What was not written did not happen.
+      if (changed_ && report_.output.empty() && !request_.printIr) {
+        report_.findings = std::move(initial_);
+        report_.applied.clear();
+        report_.actions.clear();
+      }
+    }
+    llvm::raw_string_ostream out(report_.timings);
+    if (timings_)
+      timings_->print(out);
+  }
+
+private:
+  bool read() {
+    Timings::Scope timer(timings_, "read");
+    llvm::handleAllErrors(
+        readModel(file_.path).moveInto(model_),
+        [&](const NotAModel &wrong) {
+          const Rule *rule = request_.catalogue->findRule(wrong.pastLimit ? "cannot-check" : "not-a-model");
+          Finding finding{.rule = rule,
+                          .message = wrong.verdict.message,
+                          .help = wrong.verdict.help,
+                          .whyNoFix = rule->whyNoFix.str()};
+          // Selecting other rules does not make an unreadable file pass; only a suppression does.
+          if (!lint_.isSuppressed || !lint_.isSuppressed(finding))
+            report_.findings.push_back(std::move(finding));
+        },
+        [&](const llvm::ErrorInfoBase &other) {
+          report_.failure = str("cannot read {0}: {1}", file_.path, other.message());
+          report_.isPathFailure = true;
+        });
+    return model_ != nullptr;
+  }
+
+  std::string typedGraphText() {
+    const auto &shapes = analyses_->get<ShapeAnalysis>();
+    return graphText(*model_, [&](const Value &value) { return str("{0}", shapes.commonFact(value)); });
+  }
+
+  Expected<bool> runPipeline(PassManager manager) {
+    manager.onPassFinished([&](const Pass &pass) {
+      if (llvm::is_contained(request_.printAfter, pass.name))
+        report_.printedIr += str("# after {0}\n", pass.name) + typedGraphText();
+    });
+    Expected<bool> changed = manager.run(*model_, *analyses_);
+    changed_ |= changed && *changed;
+    return changed;
+  }
+
+  /// The next call of `passGate` judges what these passes, and any fixes after them, have done.
+  Error runPasses(ArrayRef<std::string> names, const std::string &action) {
+    Expected<PassManager> manager = PassManager::parse(names, request_.catalogue->passes);
+    if (!manager)
+      return manager.takeError();
+    gate_.emplace(*analyses_, fatal());
+    Expected<bool> changed = runPipeline(std::move(*manager));
+    if (changed && *changed) {
+      fatal_.reset();
+      report_.actions.push_back(action);
+    } else {
+      gate_.reset();
+    }
+    return changed.takeError();
+  }
+
+  /// What is fatal in the model as it is now.
+  std::vector<Linter::Fatal> &fatal() {
+    if (!fatal_) {
+      LintOptions errorsOnly;
+      llvm::append_range(errorsOnly.unselected, llvm::make_pointer_range(request_.catalogue->rules));
+      fatal_ = Linter(*analyses_, errorsOnly, true).fatal;
+    }
+    return *fatal_;
+  }
+
+  Error passGate() {
+    std::optional<Gate> gate = std::exchange(gate_, std::nullopt);
+    if (!gate)
+      return Error::success();
+    // The user asked for these passes, so only a stated target can object to them.
+    std::vector<Linter::Fatal> faults = fatal();
+    std::erase_if(faults, std::mem_fn(&Linter::Fatal::isForRuntimeOnly));
+    const Linter::Fatal *fault = gate->findNew(*analyses_, faults);
+    return fault ? notWritten(failure("the change " + Gate::describe(*fault))) : Error::success();
+  }
+
+  Error runNamedPasses() {
+    std::vector<std::string> names = request_.passes;
+    if (settings_.opset && !llvm::is_contained(names, "convert-opset"))
+      names.emplace_back("convert-opset");
+    assumeSizes(llvm::is_contained(names, "bind-dims") ? file_.staticSizes : StatedSizes(), settings_, *analyses_);
+    if (Error error = runPasses(names, "ran " + joined(names)))
+      return error;
+    return passGate();
+  }
+
+  /// Lints, fixing what it may.
+  Error lintAndFix(AnalysisManager &analyses, bool isFirst) {
+    if (!wantsFixes()) {
+      Linter linter(analyses, lint_, settings_.opset.has_value());
+      report_.findings = linter.findings();
+      fatal_ = std::move(linter.fatal);
+      if (isFirst && settings_.opset)
+        initial_ = report_.findings;
+      return Error::success();
+    }
+    Fixer fixer(lint_, request_.unsafeFixes ? Safety::Unsafe : Safety::Safe);
+    PassManager manager;
+    manager.add(fixer.pass());
+    if (Error error = runPipeline(std::move(manager)).takeError())
+      return failure(setback.emplace(fixer.setbackFor(std::move(error))).reason);
+    if (isFirst)
+      initial_ = std::move(fixer.initial);
+    report_.findings = std::move(fixer.remaining);
+    fatal_ = std::move(fixer.fatal);
+    llvm::move(fixer.applied, std::back_inserter(report_.applied));
+    return Error::success();
+  }
+
+  bool wantsFixes() const { return request_.fix || (request_.diff && !settings_.opset); }
+
+  /// A model that stays dynamic must not be changed by what holds at one size only. So the sizes that make no axis
+  /// static are hidden from the fixes and the conversion, and decide only what is reported.
+  Error checkAndChange(AnalysisManager &analyses) {
+    bool mayChange = wantsFixes() || settings_.opset;
+    StatedSizes checked = settings_.dims;
+    // A plain check offers the fixes that adding --fix would apply.
+    assumeSizes(wantsFixes() || !mayChange ? file_.staticSizes : StatedSizes(), settings_, analyses);
+    if (wantsFixes() && !settings_.dims.empty()) {
+      std::vector<std::string> unknown = passes::unknownAxes(analyses);
+      if (Error error = runPasses({"bind-dims"}, "made the axes given by --dim static"))
+        return error;
+      std::erase_if(checked, [&](const auto &entry) {
+        return settings_.dims.contains(entry.first) && !llvm::is_contained(unknown, entry.first);
+      });
+      assumeSizes({}, settings_, analyses);
+    }
+    if (checked == settings_.dims)
+      return fixAndConvert(analyses);
+    report_.findings = lintAtSizes(checked, settings_, analyses, lint_);
+    if (!mayChange)
+      return Error::success();
+
+    std::vector<Finding> before = report_.findings;
+    assumeSizes({}, settings_, analyses);
+    Error error = fixAndConvert(analyses);
+    if (setback)
+      return error;
+    report_.findings = error ? before : lintAtSizes(checked, settings_, analyses, lint_);
+    initial_ = std::move(before);
+    return error;
+  }
+
+  Error fixAndConvert(AnalysisManager &analyses) {
+    if (Error error = lintAndFix(analyses, true))
+      return error;
+    if (Error error = passGate(); error || !settings_.opset)
+      return error;
+    if (Error error = runPasses({"convert-opset"}, str("converted to opset {0}", *settings_.opset)))
+      return error;
+    if (Error error = lintAndFix(analyses, false))
+      return error;
+    if (model_->main().opset().value_or(*settings_.opset) != *settings_.opset)
+      return notWritten(failure(str("the model cannot be valid for its target at opset {0}", *settings_.opset)));
+    return passGate();
+  }
+
+  void describe(AnalysisManager &analyses, StringRef before) {
+    Timings::Scope timer(timings_, "describe");
+    if (request_.passes.empty()) {
+      report_.uncheckedNodes = analyses.get<ShapeAnalysis>().uncheckedNodes();
+      forEachGraph(*model_, [&](const Graph &graph) { report_.nodes += graph.nodes.size(); });
+    }
+    if (request_.summary || lint_.describeGraph)
+      report_.contract = describeContract(analyses);
+    if (request_.diff)
+      report_.diff = unifiedDiff(file_.path, before, graphText(*model_));
+    if (request_.printIr)
+      report_.printedIr += typedGraphText();
+  }
+
+  Error save(AnalysisManager &analyses) {
+    bool isInPlace = file_.destination == file_.path;
+    if (file_.destination.empty() || (isInPlace && !changed_))
+      return Error::success();
+    if (isInPlace && model_->readFromText)
+      return failure("a text model is not rewritten in place, since its comments would be lost; pass -o model.onnx");
+    if (Error error = checkExternalData(*model_))
+      return notWritten(std::move(error));
+    std::optional<Verification> verification;
+    if (request_.verify)
+      if (Error error = Verification::plan(analyses).moveInto(verification))
+        return notWritten(std::move(error), "--verify failed: ");
+
+    Timings::Scope timer(timings_, "write");
+    static const ResolvedPaths kNoOthers;
+    std::unique_ptr<StagedModel> staged;
+    Error error =
+        StagedModel::write(*model_, file_.destination, file_.allDestinations ? *file_.allDestinations : kNoOthers)
+            .moveInto(staged);
+    if (!error && verification) {
+      bool mustMatch =
+          llvm::none_of(report_.applied, [](const Finding &finding) { return finding.fix->safety == Safety::Unsafe; });
+      if (Error mismatch = verification->run(file_.path, staged->temporaryPath(), mustMatch)
+                               .moveInto(report_.actions.emplace_back())) {
+        report_.actions.pop_back();
+        return notWritten(std::move(mismatch), "--verify failed: ");
+      }
+    }
+    if (!error)
+      error = staged->commit();
+    report_.isPathFailure = static_cast<bool>(error);
+    report_.output = report_.isPathFailure ? "" : file_.destination;
+    return error;
+  }
+
+  const File &file_;
+  const Request &request_;
+  Settings settings_;
+  LintOptions lint_;
+  FileReport &report_;
+  Timings ownTimings_;
+  Timings *timings_;
+  std::unique_ptr<Model> model_;
+  std::optional<AnalysisManager> analyses_;
+  /// The findings before any change.
+  std::vector<Finding> initial_;
+  /// Nothing until the model, as it is now, has been linted.
+  std::optional<std::vector<Linter::Fatal>> fatal_;
+  std::optional<Gate> gate_;
+  bool changed_ = false;
+};
+
+} // namespace
+
+Request::Request(const Catalogue &catalogue) : catalogue(&catalogue) {
+  llvm::append_range(lint.rules, llvm::make_pointer_range(catalogue.rules));
+  if (Targets assumed; !catalogue.assumedTarget.empty()) {
+    llvm::cantFail(assumed.add(catalogue.assumedTarget, catalogue.targets));
+    settings.targets.assumed = assumed.stated.front();
+  }
+}
+
+FileReport run(const Request &request, const File &file) {
+  Withdrawals withdrawals;
+  while (true) {
+    const Target *assumed = request.settings.targets.assumed.get();
+    FileReport report{.path = file.path, .failOn = request.failOn, .runtime = assumed ? assumed->title() : ""};
+    auto attempt = std::make_unique<Attempt>(request, file, withdrawals, report);
+    try {
+      attempt->run();
+    } catch (const std::bad_alloc &) {
+      report.failure = "there is not enough memory to check it";
+    }
+    if (attempt->setback) {
+      withdrawals.learn(*attempt->setback);
+      continue;
+    }
+    if (file.leaks)
+      llvm::BuryPointer(std::move(attempt));
+    return report;
+  }
+}
+
+} // namespace onnxlint::driver
