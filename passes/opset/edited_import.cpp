@@ -43,25 +43,32 @@ public:
   explicit Fit(const ShapeAnalysis &shapes) : shapes_(shapes) {}
 
   /// The opsets that take the node's operands and attributes.
-  Opsets ofForm(const Node &node) {
-    // Runtimes still run the GroupNormalization that opset 21 replaced.
-    return where(node, [&](const Schema &schema) {
-      return (!schema.deprecated || node.is("GroupNormalization")) && fitsForm(node, schema) &&
-             meetsConditions(node, schema);
-    });
-  }
+  Opsets ofForm(const Node &node) { return of(node).forms; }
 
   /// Those that take its types too. What no opset takes is a fault of another kind, and excludes none.
   Opsets ofFormAndTypes(const Node &node) {
-    auto [entry, isNew] = known_.try_emplace(signatureOf(node));
-    if (isNew) {
-      Opsets forms = ofForm(node), types = where(node, [&](const Schema &schema) { return takesTypes(schema, node); });
-      entry->second = (forms & types) != 0 ? forms & types : forms != 0 ? forms : ~Opsets{0};
-    }
-    return entry->second;
+    auto [forms, types] = of(node);
+    return (forms & types) != 0 ? forms & types : forms != 0 ? forms : ~Opsets{0};
   }
 
 private:
+  struct Fitting {
+    Opsets forms = 0, types = 0;
+  };
+
+  Fitting of(const Node &node) {
+    // Runtimes still run the GroupNormalization that opset 21 replaced.
+    auto takesForm = [&](const Schema &schema) {
+      return (!schema.deprecated || node.is("GroupNormalization")) && fitsForm(node, schema) &&
+             meetsConditions(node, schema);
+    };
+    auto [entry, isNew] = known_.try_emplace(signatureOf(node));
+    if (isNew)
+      entry->second = {where(node, takesForm),
+                       where(node, [&](const Schema &schema) { return takesTypes(schema, node); })};
+    return entry->second;
+  }
+
   /// All that a fit depends on. A large model has few.
   llvm::SmallString<64> signatureOf(const Node &node) const {
     llvm::SmallString<64> key;
@@ -87,13 +94,10 @@ private:
            (node.is("Constant") || takes(schema.output(0), node.result()));
   }
 
-  Opsets where(const Node &node, function_ref<bool(const Schema &)> fits) {
-    auto [entry, isNew] = histories_.try_emplace(node.op);
-    if (isNew)
-      entry->second = schemas::standardHistory("", node.op->name);
+  static Opsets where(const Node &node, function_ref<bool(const Schema &)> fits) {
     Opsets opsets = 0;
     int64_t last = schemas::newestOpset().value_or(0);
-    for (const Schema *schema : llvm::reverse(entry->second)) {
+    for (const Schema *schema : llvm::reverse(schemas::standardHistory("", node.op->name))) {
       opsets |= fits(*schema) ? between(schema->since, last) : 0;
       last = schema->since - 1;
     }
@@ -101,8 +105,7 @@ private:
   }
 
   const ShapeAnalysis &shapes_;
-  DenseMap<const Operator *, ArrayRef<const Schema *>> histories_;
-  llvm::StringMap<Opsets> known_;
+  llvm::StringMap<Fitting> known_;
 };
 
 bool isStandard(const Node &node, const Resolution &resolution) {
