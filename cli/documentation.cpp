@@ -1,6 +1,7 @@
 #include "cli/documentation.h"
 
 #include "cli/completions.h"
+#include "core/lint/exporter.h"
 
 namespace onnxlint::cli {
 namespace {
@@ -49,7 +50,7 @@ std::string explainRule(const Rule &rule) {
   std::string page = str("## {0}\n\n{1}\n\nGroup: {2}. Severity: {3}. Fix: {4}.\n\n{5}\n", rule.name, rule.summary,
                          rule.group, severityName(rule.severity), fixesWord(rule.fixes), rule.doc.trim());
   if (!rule.help.empty())
-    page += str("\n**To avoid it:** {0}.\n", rule.help);
+    page += str("\n**To avoid it:** {0}.\n", inWordsOf(Exporter::Unknown, rule.help));
   if (rule.fixes == Fixes::Never && !rule.whyNoFix.empty())
     page += str("\n**No fix:** {0}.\n", rule.whyNoFix);
   return page;

@@ -90,7 +90,7 @@ Error setSeverity(LayerState &state, StringRef entry) {
 Error addTarget(LayerState &state, StringRef entry) {
   Targets &targets = state.options.settings.targets;
   if (state.isFirst)
-    targets.stated.clear();
+    targets = {.assumed = targets.assumed};
   return entry.empty() ? Error::success() : targets.add(entry, state.options.catalogue->targets);
 }
 

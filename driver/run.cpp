@@ -192,8 +192,6 @@ private:
     std::vector<Finding> before = report_.findings;
     assumeSizes({}, settings_, analyses);
     Error error = fixAndConvert(analyses);
-    if (setback)
-      return error;
     report_.findings = error ? before : lintAtSizes(checked, settings_, analyses, lint_);
     initial_ = std::move(before);
     return error;

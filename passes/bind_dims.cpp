@@ -23,6 +23,24 @@ void bindDeclaration(Rewriter &rewriter, const Declaration &declaration, ArrayRe
     rewriter.setShape(declaration, ArrayRef(axes));
 }
 
+/// A branch that fails at these sizes does no harm while it is not taken. Once they are declared, it can stop the load.
+Error checkOpenBranches(AnalysisManager &analyses) {
+  auto stopsLoad = [](const Fault &fault) { return fault.isRefusedByInference && !fault.isInDeadBranch; };
+  const std::vector<Fault> &faults = analyses.get<ShapeAnalysis>().main().faults;
+  if (llvm::none_of(faults, stopsLoad))
+    return Error::success();
+  Settings dynamic = analyses.settings();
+  dynamic.dims.clear();
+  AnalysisManager before(analyses.model(), dynamic);
+  DenseSet<const Node *> known;
+  for (const Fault &fault : before.get<ShapeAnalysis>().main().faults)
+    known.insert(fault.node);
+  for (const Fault &fault : faults)
+    if (stopsLoad(fault) && !known.contains(fault.node))
+      return failure("with these sizes static, a branch would stop the model from loading: " + fault.message);
+  return Error::success();
+}
+
 } // namespace
 
 std::vector<std::string> unknownAxes(AnalysisManager &analyses) {
@@ -49,6 +67,8 @@ Pass bindDims() {
           [](Rewriter &rewriter, AnalysisManager &analyses) -> Expected<PreservedAnalyses> {
             if (unknownAxes(analyses).size() == analyses.settings().dims.size())
               return PreservedAnalyses::all();
+            if (Error error = checkOpenBranches(analyses))
+              return error;
             const auto &shapes = analyses.get<DeclarableShapes>();
             forEachGraph(rewriter.model(), [&](const Graph &graph) {
               for (const Declaration *entry :

@@ -15,21 +15,23 @@ using Role = Declaration::Role;
 
 class Cloner {
 public:
-  Cloner(Rewriter &rewriter, const Node &call, const Function &callee)
-      : rewriter_(rewriter), call_(call), callee_(callee) {}
+  /// `body` is that of the function which the node calls, or one of the node's own subgraphs.
+  Cloner(Rewriter &rewriter, const Node &call, const Graph &body) : rewriter_(rewriter), call_(call), body_(body) {}
 
   std::vector<const Node *> run() {
-    const Graph &body = *callee_.body;
-    for (auto [index, input] : llvm::enumerate(body.inputs))
+    for (const Value *value : body_.initializers)
+      rewriter_.setInitializer(*copyOf(value, *call_.graph), *value->initializer);
+    for (auto [index, input] : llvm::enumerate(body_.inputs))
       copies_[input->value] = call_.operand(index);
     SmallVector<const Value *> results(call_.results);
     rewriter_.setResults(call_, {});
     // The body writes straight to the call's results, except where it returns a parameter or one value twice.
-    for (auto [output, result] : llvm::zip(body.outputs, results))
-      if (result && output->value->producer && copies_.try_emplace(output->value, result).second)
+    for (auto [output, result] : llvm::zip(body_.outputs, results))
+      if (result && output->value->producer && !isOuter(*output->value) &&
+          copies_.try_emplace(output->value, result).second)
         result = nullptr;
-    cloneNodes(body, *call_.graph, &call_);
-    for (auto [output, result] : llvm::zip(body.outputs, results))
+    cloneNodes(body_, *call_.graph, &call_);
+    for (auto [output, result] : llvm::zip(body_.outputs, results))
       if (result)
         Builder::before(rewriter_, call_).define(*result, copyOf(output->value, *call_.graph));
     rewriter_.erase(call_);
@@ -37,6 +39,8 @@ public:
   }
 
 private:
+  bool isOuter(const Value &value) const { return body_.owner && value.graph->ancestorOf(call_); }
+
   StringRef nameFor(StringRef inner) {
     // Nested calls would otherwise make names grow with their depth.
     constexpr size_t kLongestPrefix = 100;
@@ -45,8 +49,8 @@ private:
   }
 
   const Value *copyOf(const Value *value, const Graph &graph) {
-    if (!value)
-      return nullptr;
+    if (!value || isOuter(*value))
+      return value;
     auto [entry, isNew] = copies_.try_emplace(value);
     if (isNew)
       entry->second = &rewriter_.addValue(graph, nameFor(value->name));
@@ -72,8 +76,8 @@ private:
   }
 
   std::optional<Attribute> cloneAttribute(const Attribute &attribute) {
-    if (!attribute.reference.empty())
-      return callee_.resolve(attribute, call_.attributes);
+    if (!attribute.reference.empty() && !body_.owner)
+      return body_.function->resolve(attribute, call_.attributes);
     if (attribute.graphs().empty())
       return attribute;
     auto graphs =
@@ -98,7 +102,7 @@ private:
 
   Rewriter &rewriter_;
   const Node &call_;
-  const Function &callee_;
+  const Graph &body_;
   DenseMap<const Value *, const Value *> copies_;
   std::vector<const Node *> created_;
 };
@@ -154,7 +158,11 @@ std::vector<const Node *> inlineCall(Rewriter &rewriter, const Node &call, const
   for (const OpsetImport &import : callee.imports)
     if (!call.function().opset(import.domain))
       rewriter.setOpset(call.function(), import.domain, import.version.value_or(1));
-  return Cloner(rewriter, call, callee).run();
+  return Cloner(rewriter, call, *callee.body).run();
+}
+
+void inlineBranch(Rewriter &rewriter, const Node &choice, const Graph &branch) {
+  Cloner(rewriter, choice, branch).run();
 }
 
 Pass inlineFunctions() {

@@ -8,4 +8,7 @@ namespace onnxlint::passes {
 /// the new nodes, those in subgraphs included.
 std::vector<const Node *> inlineCall(Rewriter &rewriter, const Node &call, const Function &callee);
 
+/// Replaces an If by a copy of one of its branches.
+void inlineBranch(Rewriter &rewriter, const Node &choice, const Graph &branch);
+
 } // namespace onnxlint::passes

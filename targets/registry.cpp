@@ -8,7 +8,8 @@ namespace onnxlint::targets {
 std::vector<TargetKind> builtin() { return {specification::kind(), onnxruntime::kind(), tensorrt::kind()}; }
 
 std::vector<Rule> rules() {
-  std::vector<Rule> all{onnxruntime::redundantFloat16Cast(), tensorrt::dynamicShape(), tensorrt::unsupported()};
+  std::vector<Rule> all{onnxruntime::movedInt8Data(), onnxruntime::needsLocale(), onnxruntime::redundantFloat16Cast(),
+                        tensorrt::dynamicShape(), tensorrt::unsupported()};
   for (Rule &rule : all)
     rule.group = "targets";
   return all;

@@ -10,7 +10,7 @@ bool fitsDeclaration(const Fact &fact, const Declaration &declaration) {
 }
 
 DeclarableShapes::DeclarableShapes(AnalysisManager &analyses)
-    : usual_(analyses.get<ShapeAnalysis>()), withEmptyAxes_(shapesWithEmptyAxes(analyses)) {}
+    : usual_(exactShapes(analyses)), withEmptyAxes_(shapesWithEmptyAxes(analyses)) {}
 
 Fact DeclarableShapes::of(const Value &value) const {
   Fact usual = usual_.commonFact(value), general = withEmptyAxes_.commonFact(value);

@@ -2,6 +2,7 @@
 
 #include "core/support/limits.h"
 #include "core/support/text.h"
+#include <llvm/ADT/StringExtras.h>
 
 namespace onnxlint {
 
@@ -27,8 +28,35 @@ std::optional<double> Fact::scalar() const {
   return all && !all->empty() ? std::optional(all->front()) : std::nullopt;
 }
 
+bool Fact::streamNumbers(function_ref<void(ArrayRef<double>)> consume) const {
+  if (constant)
+    return isPlainNumber(constant->elem) && !llvm::errorToBool(onnxlint::streamNumbers(*constant, consume));
+  std::optional<SmallVector<double>> all = numbers(limits::kFoldedElements);
+  if (all)
+    consume(*all);
+  return all.has_value();
+}
+
+std::optional<Fact::Element> Fact::findNumber(function_ref<bool(double)> test) const {
+  std::optional<Element> found;
+  size_t passed = 0;
+  streamNumbers([&](ArrayRef<double> piece) {
+    if (const double *first = found ? piece.end() : llvm::find_if(piece, test); first != piece.end())
+      found = {passed + (first - piece.begin()), *first};
+    passed += piece.size();
+  });
+  return found;
+}
+
 raw_ostream &operator<<(raw_ostream &out, const Fact &fact) {
   return out << fact.type << (fact.ranked ? listed(fact.shape) : "");
+}
+
+bool isShapeStated(const Value &value, const Fact &fact) {
+  auto states = [](const Axis &axis, Dim size) { return !size.isConstant() || axis.size == size.offset(); };
+  return isLiteral(value) || llvm::any_of(value.declarations(), [&](const Declaration &declaration) {
+           return declaration.shape() && std::ranges::equal(*declaration.shape(), fact.shape, states);
+         });
 }
 
 uint32_t Origins::allocate(Origin::Kind kind, const Value *value, size_t count) {
@@ -54,6 +82,9 @@ SmallVector<Attribute, 4> Remedy::appliedTo(ArrayRef<Attribute> attributes, Stri
     result.erase(place);
   else if (kind == Kind::SetString)
     *place = Attribute::of<StringRef>(name, AttrKind::String, *arena.make(arena.save(text)));
+  else if (kind == Kind::SetStrings)
+    *place = Attribute::of<StringRef>(name, AttrKind::Strings,
+                                      arena.copy(llvm::to_vector(llvm::split(arena.save(text), ' '))));
   else
     *place = Attribute::of<int64_t>(name, kind == Kind::SetInt ? AttrKind::Int : AttrKind::Ints, arena.copy(values));
   return result;

@@ -49,10 +49,21 @@ struct Fact {
   std::optional<SmallVector<double>> numbers(size_t limit) const;
   /// The element of a constant that has one.
   std::optional<double> scalar() const;
+  /// Passes the constant elements to `consume` a piece at a time, however many there are. False if they are unknown.
+  bool streamNumbers(function_ref<void(ArrayRef<double>)> consume) const;
+  struct Element {
+    size_t index;
+    double value;
+  };
+  /// The first constant element that passes the test.
+  std::optional<Element> findNumber(function_ref<bool(double)> test) const;
   Fact typeAndShape() const { return {.type = type, .ranked = ranked, .shape = shape}; }
 };
 /// `float[batch, 3]`
 raw_ostream &operator<<(raw_ostream &out, const Fact &fact);
+/// Whether the file itself gives the rank and constant sizes of a fact, so that a runtime need not infer them.
+bool isShapeStated(const Value &value, const Fact &fact);
+
 using FactOf = function_ref<Fact(const Value &)>;
 
 /// Where a number in a shape came from.
@@ -98,8 +109,12 @@ struct Remedy {
     SetInt,
     SetInts,
     SetString,
+    /// From the words of `text`.
+    SetStrings,
     RemoveAttribute,
     ReshapeOperand,
+    /// `values` are the axes.
+    SqueezeOperand,
     SetOperand,
     OmitOperand
   };
@@ -116,7 +131,11 @@ struct Remedy {
 
 class OpContext;
 /// A target's check of a node, after its shape function. It reports faults of the kind RuntimeRestriction.
-using Restriction = void (*)(OpContext &);
+struct Restriction {
+  void (*check)(OpContext &) = nullptr;
+  /// The target refuses the model even if the node never runs.
+  bool failsAtLoad = false;
+};
 
 struct Fault {
   enum class Kind : uint8_t {
@@ -152,6 +171,8 @@ struct Fault {
   std::optional<size_t> operand;
   StringRef attribute;
   Remedy remedy;
+  /// An attribute that contradicts `attribute`, so that removing it is another remedy.
+  StringRef rival;
   const Node *node = nullptr;
   /// The schema that the node was checked against; for OtherOpsetForm, the one that it fits.
   const Schema *schema = nullptr;
@@ -161,16 +182,29 @@ struct Fault {
   bool mayNotHappen = false;
   /// The model is refused for it even if the node never runs.
   bool failsAtLoad = false;
+  /// The node is in a branch that is never taken, which a runtime may check all the same while it loads.
+  bool isInDeadBranch = false;
+  /// The node may never run, but ONNX's inference refuses it too, if it knows the shapes.
+  bool isRefusedByInference = false;
+  /// It was found with the shapes of a loop's first iteration, in a branch that this iteration may not take.
+  bool isOfFirstIteration = false;
   /// Set if it is for each target to say whether this is a fault.
-  std::optional<Oddity> oddity;
+  const Oddity *oddity = nullptr;
   /// For RuntimeRestriction, the check that found it.
-  Restriction restriction = nullptr;
+  void (*restriction)(OpContext &) = nullptr;
 };
 
 /// A requirement that is true for some sizes of the inputs only.
 struct Constraint {
   Requirement requirement;
   Verdict verdict;
+  const Node *node;
+};
+
+/// What the two branches of an If require. The sizes of the inputs meet all of some list, of which there is
+/// none for a branch that always fails.
+struct Choice {
+  SmallVector<std::vector<Requirement>, 2> branches;
   const Node *node;
 };
 
@@ -184,6 +218,7 @@ struct Instance {
   MutableArrayRef<Fact> facts;
   std::vector<Fault> faults;
   std::vector<Constraint> constraints;
+  std::vector<Choice> choices;
 
   /// Knows nothing of a null value, or of one made since the analysis.
   const Fact &operator[](const Value *value) const {

@@ -37,6 +37,8 @@ Resolution OperatorAnalysis::lookUp(const Operator &op, std::optional<int64_t> i
     return {Standard, standard, nullptr, opset};
   if (callee)
     return {LocalFunction, nullptr, callee, opset};
+  if (!standard && settings_.targets.allHavePlugin(op.name))
+    return {Custom, nullptr, nullptr, opset};
   if (const Schema *own = settings_.targets.ownSchema(domain, op.name, opset); own && !standard)
     return {Runtime, own, nullptr, opset};
   if (settings_.declaresCustom(domain, op.name))

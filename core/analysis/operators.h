@@ -12,7 +12,7 @@ struct Resolution {
     /// One of a runtime's own.
     Runtime,
     LocalFunction,
-    /// The user declared it.
+    /// The user declared it, or it is a plugin of the targets.
     Custom,
     /// The specification adds it in a later opset.
     TooNew,

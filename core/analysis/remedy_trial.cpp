@@ -9,6 +9,13 @@ public:
   explicit RemediedShapes(AnalysisManager &analyses) : ShapeAnalysis(analyses, {.triesRemedies = true}) {}
 };
 
+class RivalShapes : public ShapeAnalysis {
+public:
+  static constexpr StringRef kName = "rival-shapes";
+  explicit RivalShapes(AnalysisManager &analyses)
+      : ShapeAnalysis(analyses, {.triesRemedies = true, .triesRivals = true}) {}
+};
+
 bool isContradicted(const Declaration &declaration, const ShapeAnalysis &shapes) {
   Fact fact = shapes.commonFact(*declaration.value);
   auto fits = [&](const Axis &axis, Dim size) {
@@ -18,11 +25,11 @@ bool isContradicted(const Declaration &declaration, const ShapeAnalysis &shapes)
   return fact.ranked && declaration.shape() && !std::ranges::equal(*declaration.shape(), fact.shape, fits);
 }
 
-} // namespace
-
-RemedyTrial::RemedyTrial(AnalysisManager &analyses) {
-  const ShapeAnalysis &written = analyses.get<ShapeAnalysis>(), &remedied = analyses.get<RemediedShapes>();
-  forEachGraph(analyses.model(), [&](const Graph &graph) {
+/// For each node before a declaration that the remedies make false: that declaration.
+DenseMap<const Node *, const Declaration *> findContradictions(const Model &model, const ShapeAnalysis &written,
+                                                               const ShapeAnalysis &remedied) {
+  DenseMap<const Node *, const Declaration *> found;
+  forEachGraph(model, [&](const Graph &graph) {
     for (const Declaration *entry : llvm::concat<const Declaration *const>(graph.outputs, graph.annotations)) {
       if (!isContradicted(*entry, remedied) || isContradicted(*entry, written))
         continue;
@@ -31,11 +38,23 @@ RemedyTrial::RemedyTrial(AnalysisManager &analyses) {
         const Value &value = *pending.pop_back_val();
         Fact fact = written.commonFact(value);
         bool isHidden = !fact.ranked || !llvm::all_of(fact.shape, dependsOnInputsAlone);
-        if (isHidden && value.producer && contradictions_.try_emplace(value.producer, entry).second)
+        if (isHidden && value.producer && found.try_emplace(value.producer, entry).second)
           forEachRead(*value.producer, [&](const Value &read) { pending.push_back(&read); });
       }
     }
   });
+  return found;
+}
+
+} // namespace
+
+RemedyTrial::RemedyTrial(AnalysisManager &analyses) {
+  const ShapeAnalysis &written = analyses.get<ShapeAnalysis>(), &remedied = analyses.get<RemediedShapes>();
+  contradictions_ = findContradictions(analyses.model(), written, remedied);
+  for (const Instance &instance : remedied.instances())
+    rivalries_ += llvm::count_if(instance.faults, [](const Fault &fault) { return !fault.rival.empty(); });
+  if (rivalries_ > 0)
+    rivalContradictions_ = findContradictions(analyses.model(), written, analyses.get<RivalShapes>());
   bool areCertain = contradictions_.empty() && llvm::all_of(remedied.instances(), [](const Instance &instance) {
                       return llvm::all_of(instance.faults, [](const Fault &fault) {
                         return !fault.remedy.changesAttribute() || fault.remedy.isCertain;

@@ -10,7 +10,14 @@ namespace {
 class EmptyAxisShapeAnalysis : public ShapeAnalysis {
 public:
   static constexpr StringRef kName = "empty-axis-shapes";
-  explicit EmptyAxisShapeAnalysis(AnalysisManager &analyses) : ShapeAnalysis(analyses, {.inputs = Empty::Allowed}) {}
+  explicit EmptyAxisShapeAnalysis(AnalysisManager &analyses)
+      : ShapeAnalysis(analyses, {.inputs = Empty::Allowed, .heedsSmallSizes = true}) {}
+};
+
+class ExactShapeAnalysis : public ShapeAnalysis {
+public:
+  static constexpr StringRef kName = "exact-shapes";
+  explicit ExactShapeAnalysis(AnalysisManager &analyses) : ShapeAnalysis(analyses, {.heedsSmallSizes = true}) {}
 };
 
 } // namespace
@@ -20,12 +27,17 @@ const ShapeAnalysis &shapesWithEmptyAxes(AnalysisManager &analyses) {
   return usual.inputAxes().empty() ? usual : analyses.get<EmptyAxisShapeAnalysis>();
 }
 
+const ShapeAnalysis &exactShapes(AnalysisManager &analyses) {
+  const auto &usual = analyses.get<ShapeAnalysis>();
+  return usual.ignoredSmallSizes_ ? analyses.get<ExactShapeAnalysis>() : usual;
+}
+
 std::string positionalAxisName(const Value &input, size_t axis) { return str("{0}[{1}]", input.name, axis); }
 
 ShapeAnalysis::ShapeAnalysis(AnalysisManager &analyses) : ShapeAnalysis(analyses, {}) {}
 
 ShapeAnalysis::ShapeAnalysis(AnalysisManager &analyses, Assumptions assumptions)
-    : assumptions_(assumptions), dims_(std::make_shared<DimContext>(assumptions.inputs)) {
+    : assumptions_(std::move(assumptions)), dims_(std::make_shared<DimContext>(assumptions_.inputs)) {
   Inference(*this, analyses).run(bindInputs(analyses.model().graph(), analyses.settings()));
 }
 
@@ -39,12 +51,16 @@ ShapeAnalysis::ShapeAnalysis(AnalysisManager &analyses, const ShapeAnalysis &pla
 }
 
 std::vector<Fact> ShapeAnalysis::bindInputs(const Graph &graph, const Settings &settings) {
-  auto sizeOf = [&](const Value &input, const Axis &axis, size_t index) {
+  auto stated = assumptions_.sizes;
+  stated.insert(settings.dims.begin(), settings.dims.end());
+  auto sizeOf = [&](const Value &input, const Axis &declared, size_t index) {
+    Axis axis = index == 0 && llvm::is_contained(assumptions_.batched, &input) ? Axis{.name = assumptions_.batchName}
+                                                                               : declared;
     if (axis.isStatic())
       return Dim(*axis.size).withOrigin(origins_.allocate(Origin::Kind::InputAxis, &input, index + 1) + index);
-    if (!settings.dims.empty())
+    if (!stated.empty())
       for (const std::string &name : {positionalAxisName(input, index), axis.name.str()})
-        if (auto bound = settings.dims.find(name); bound != settings.dims.end())
+        if (auto bound = stated.find(name); bound != stated.end())
           return axesByName_[axis.name] = bound->second;
     // Some converters write "?" for an axis with no name.
     StringRef name = axis.name == "?" ? "" : axis.name;

@@ -46,17 +46,26 @@ public:
   /// Nodes with an operand whose rank is unknown, so that their shapes went unchecked.
   size_t uncheckedNodes() const { return uncheckedNodes_; }
 
-protected:
   struct Assumptions {
     bool tiesAxesByName = true;
     Empty inputs = Empty::Excluded;
     /// A node that fails is inferred again with the attribute that its fault's remedy would give it.
     bool triesRemedies = false;
+    /// Where two attributes contradict each other, the remedy that is tried is to remove the rival.
+    bool triesRivals = false;
+    /// Sizes are right also where one inside the model comes to 0, or to a 1 that broadcasts.
+    bool heedsSmallSizes = false;
+    /// Sizes for the inputs' axes beyond those that the user stated, by the names that `--dim` takes.
+    std::map<std::string, int64_t, std::less<>> sizes;
+    /// Inputs whose first axis is one dynamic size, whatever they declare.
+    SmallVector<const Value *, 2> batched;
+    StringRef batchName;
   };
   ShapeAnalysis(AnalysisManager &analyses, Assumptions assumptions);
 
 private:
   friend class Inference;
+  friend const ShapeAnalysis &exactShapes(AnalysisManager &analyses);
   std::vector<Fact> bindInputs(const Graph &graph, const Settings &settings);
 
   Assumptions assumptions_;
@@ -69,6 +78,7 @@ private:
   std::vector<const Atom *> inputAxes_;
   std::vector<std::pair<const Function *, const Node *>> recursions_;
   std::string exceededLimit_;
+  bool ignoredSmallSizes_ = false;
   size_t uncheckedNodes_ = 0;
 };
 
@@ -83,6 +93,10 @@ public:
 /// The same as ShapeAnalysis, but true of empty inputs too, so that a rewrite may rely on it: the length of `x[:1]` is
 /// min(n, 1), and not 1.
 const ShapeAnalysis &shapesWithEmptyAxes(AnalysisManager &analyses);
+
+/// The same as ShapeAnalysis, but true of the smallest inputs too, so that a report may state it. ShapeAnalysis takes
+/// `x.reshape(-1, n // 4)` at its word, although at n = 3 the 0 copies an axis.
+const ShapeAnalysis &exactShapes(AnalysisManager &analyses);
 
 /// What `--dim` calls an axis that has no name: `input[0]`.
 std::string positionalAxisName(const Value &input, size_t axis);

@@ -24,9 +24,7 @@ void inferAttention(OpContext &op) {
   for (size_t axis = 0; axis < 3; ++axis)
     op.equal(key[axis], value[axis], Val, "the batch, heads and length of key and value");
   op.divide(heads, key[1], Key, "the number of query heads");
-  if (op.has(PastKey) != op.has(PastValue))
-    op.failOperand(Fault::Kind::MissingOperand, op.has(PastKey) ? PastValue : PastKey,
-                   "Attention needs both past_key and past_value, or neither");
+  op.expectBothOrNeither(PastKey, PastValue);
   op.expectShape(PastKey, {batch, key[1], Dim(), width});
   op.expectShape(PastValue, {batch, key[1], op.dim(PastKey, 2), value[3]});
   Dim total = op.has(PastKey) ? op.dim(PastKey, 2) + key[2] : key[2];
@@ -41,6 +39,7 @@ void inferAttention(OpContext &op) {
 }
 
 void inferRotaryEmbedding(OpContext &op) {
+  op.expectAttributeAtLeast("num_heads", 0);
   op.copyShape();
   auto [batch, heads, sequence, width] = byHeads(op, 0, "num_heads");
   Dim rotated = op.intAttribute("rotary_embedding_dim") ? op.intAttribute("rotary_embedding_dim") : width;
@@ -50,66 +49,58 @@ void inferRotaryEmbedding(OpContext &op) {
   Dim half = floorDiv(rotated, 2);
   for (size_t cache : {1, 2})
     op.expectShape(cache, op.has(3) ? Shape{Dim(), half} : Shape{batch, sequence, half});
+  op.equal(op.dim(1, 0), op.dim(2, 0), 2, "the lengths of the two caches");
   op.expectShape(3, {batch, sequence});
+  checkIndicesInto(op, 3, 1, 0);
 }
 
-/// com.microsoft's Attention and QAttention, which project their own query, key and value.
-template <size_t Mask, size_t Past> void inferProjectingAttention(OpContext &op) {
-  op.expectRank(0, 3);
-  op.expectShape(1, {op.dim(0, 2), Dim()});
-  op.expectShape(2, op.dim(1, 1));
-  op.expectRank(Mask, 1, 4);
-  ArrayRef<int64_t> widths = op.intsAttribute("qkv_hidden_sizes");
-  if (op.attribute("qkv_hidden_sizes") && widths.size() != 3)
-    op.failAttribute("qkv_hidden_sizes", "qkv_hidden_sizes needs 3 entries");
-  if (!widths.empty())
-    op.equal(Dim(widths[0]) + widths[1] + widths[2], op.dim(1, 1), 1, "qkv_hidden_sizes and the weight's columns");
-  Dim hidden = widths.empty() ? op.divide(op.dim(1, 1), 3, 1, "the weight's columns") : widths[2],
-      heads = op.intAttribute("num_heads");
-  Dim width = op.divide(hidden, heads, 1, "the hidden size");
-  op.expectShape(Past, {2, op.dim(0, 0), heads, Dim(), width});
-  op.setShape({op.dim(0, 0), op.dim(0, 1), hidden});
-  Dim past = op.has(Past) ? op.dim(Past, 3) : 0;
-  op.setShape(
-      {2, op.dim(0, 0), heads, op.intAttribute("past_present_share_buffer") ? past : past + op.dim(0, 1), width}, 1);
-}
-
-void inferMultiHeadAttention(OpContext &op) {
-  enum Operand : uint8_t { Query, Key, Val, PastKey = 6, PastLength = 8 };
-  Dim heads = op.intAttribute("num_heads"), batch = op.dim(Query, 0), hidden, length;
-  if (op.rank(Query) == 5 || op.rank(Key) == 5) {
-    size_t packed = op.rank(Query) == 5 ? Query : Key;
-    std::tie(hidden, length) = std::pair(heads * op.dim(packed, 4), op.dim(packed, 1));
-  } else if (op.ranked(Val)) {
-    auto value = byHeads(op, Val, "num_heads");
-    std::tie(hidden, length) = std::pair(heads * value[3], value[2]);
+/// com.microsoft's operator has its operands in another order, and can take the number of heads from its caches.
+void inferFusedRotaryEmbedding(OpContext &op) {
+  enum Operand : uint8_t { Input, Positions, Cos, Sin };
+  op.copyShape();
+  op.expectAttributeAtLeast("num_heads", 0);
+  op.expectAttributeAtLeast("rotary_embedding_dim", 0);
+  int64_t heads = op.intAttribute("num_heads"), rotated = op.intAttribute("rotary_embedding_dim");
+  if (rotated > 0 && heads == 0)
+    op.failAttribute("num_heads", "num_heads is needed with rotary_embedding_dim");
+  op.expectRank(Input, 3, 4);
+  op.expectRank(Cos, 2);
+  op.expectShape(Sin, {op.dim(Cos, 0), op.dim(Cos, 1)});
+  if (!op.ranked(Input))
+    return;
+  Dim width = op.dim(Input, 3), sequence = op.dim(Input, op.rank(Input) - 2);
+  if (op.rank(Input) == 3 && heads > 0) {
+    width = op.divide(op.dim(Input, 2), heads, Input, "the hidden size");
+  } else if (op.rank(Input) == 3) {
+    width = op.dim(Cos, 1) * 2;
+    op.divide(op.dim(Input, 2), width, Input, "the hidden size");
   }
-  op.setShape({batch, op.dim(Query, 1), hidden});
-  if (op.has(PastKey))
-    length = op.has(PastLength) ? op.dim(PastKey, 2) : op.dim(PastKey, 2) + length;
-  op.setShape({batch, heads, length, op.rank(Query) == 3 ? floorDiv(op.dim(Query, 2), heads) : op.dim(Query, 4)}, 1);
-  op.setShape({batch, heads, length, floorDiv(hidden, heads)}, 2);
+  if (!op.canBeAtMost(rotated, width))
+    op.failAttribute("rotary_embedding_dim",
+                     str("rotary_embedding_dim = {0} exceeds the head size {1}", rotated, width));
+  op.expectAnyShape(Cos, {{Dim(), floorDiv(width, 2)}, {Dim(), floorDiv(rotated > 0 ? rotated : width, 2)}});
+  // One number is the position of the first token.
+  if (op.rank(Positions) > 1 && !op.intAttribute("is_packed_batching"))
+    op.expectShape(Positions, {op.dim(Input, 0), sequence});
+  else if (op.rank(Positions) == 1)
+    op.expectOneElement(Positions);
+  checkIndicesInto(op, Positions, Cos, 0);
 }
 
-void inferGroupQueryAttention(OpContext &op) {
-  enum Operand : uint8_t { Query, Key, PastKey = 3, TotalLength = 6 };
-  op.expectRank(Query, 3);
-  Dim heads = op.intAttribute("num_heads"), shared = op.intAttribute("kv_num_heads");
-  op.divide(heads, shared, Query, "num_heads");
-  Dim width = op.divide(op.dim(Query, 2), op.has(Key) ? heads : heads + shared * 2, Query, "the hidden size");
-  op.setShape({op.dim(Query, 0), op.dim(Query, 1), heads * width});
-  // The cache may be a buffer that is already long enough.
-  Dim length = op.has(PastKey) ? max(op.dim(PastKey, 2), op.scalar(TotalLength)) : op.scalar(TotalLength);
-  for (size_t present : {1, 2}) {
-    if (!op.out(present).type.known() && !op.has(PastKey))
-      op.out(present).type = op.in(Query).type;
-    op.setShape({op.dim(Query, 0), shared, length, op.has(PastKey) ? op.dim(PastKey, 3) : width}, present);
-  }
-}
-
-void inferBiasSplitGelu(OpContext &op) {
-  op.expectRank(0, 3);
-  op.setShape({op.dim(0, 0), op.dim(0, 1), op.divide(op.dim(0, 2), 2, 0, "the hidden size")});
+void inferTensorScatter(OpContext &op) {
+  op.copyShape();
+  op.expectShape(2, op.dim(0, 0));
+  if (!op.ranked(0))
+    return;
+  size_t axis = op.axis(op.intAttribute("axis"), op.rank(0));
+  if (axis == 0)
+    op.failAttribute("axis", "axis must not be the batch axis");
+  Shape update(op.shape(0));
+  update[axis] = {};
+  op.expectShape(1, update);
+  if (!op.canBeAtMost(op.dim(1, axis), op.dim(0, axis)))
+    op.failOperand(Fault::Kind::ShapeMismatch, 1,
+                   str("TensorScatter has an update {0} that is longer than its cache {1}", op.in(1), op.in(0)));
 }
 
 } // namespace
@@ -118,12 +109,8 @@ ArrayRef<Entry> attention() {
   static constexpr Entry kEntries[] = {
       {"Attention", inferAttention},
       {"RotaryEmbedding", inferRotaryEmbedding},
-      {"ms.Attention", inferProjectingAttention<3, 4>},
-      {"ms.QAttention", inferProjectingAttention<5, 8>},
-      {"ms.MultiHeadAttention", inferMultiHeadAttention},
-      {"ms.GroupQueryAttention", inferGroupQueryAttention},
-      {"ms.BiasSplitGelu", inferBiasSplitGelu},
-      {"ms.RotaryEmbedding ms.MoE ms.QMoE", sameShape},
+      {"ms.RotaryEmbedding", inferFusedRotaryEmbedding},
+      {"TensorScatter", inferTensorScatter},
   };
   return kEntries;
 }

@@ -57,6 +57,25 @@ void combine(OpContext &op, ArrayRef<Elements> operands, int64_t denominator,
   });
 }
 
+/// Sizes that are multiplied by a number such as 0.7 are no simple fractions. If they are constants, this computes in
+/// float as a runtime does, and keeps the result as the binary fraction that it is.
+void foldInFloat(OpContext &op, float (*compute)(float, float)) {
+  constexpr double kDenominator = 1 << 30, kLargest = 1 << 24;
+  if (op.out().elem() != ElemType::Float || (!op.in(0).hasValues && !op.in(1).hasValues) || op.operandCount() != 2 ||
+      !op.isSmall() || (op.out().hasValues && llvm::all_of(op.out().values, std::mem_fn(&Dim::known))) ||
+      op.schema.attribute("broadcast"))
+    return;
+  std::optional<SmallVector<double>> left = op.in(0).numbers(limits::kFoldedElements),
+                                     right = op.in(1).numbers(limits::kFoldedElements);
+  if (left && right)
+    computeElements(op, static_cast<int64_t>(kDenominator), [&](Position position) {
+      double result = compute(static_cast<float>((*left)[offsetIn(op.shape(0), position)]),
+                              static_cast<float>((*right)[offsetIn(op.shape(1), position)]));
+      bool fits = std::abs(result) <= kLargest && std::floor(result * kDenominator) == result * kDenominator;
+      return fits ? Dim(static_cast<int64_t>(result * kDenominator)) : Dim();
+    });
+}
+
 /// For an operation that commutes with scaling all of its operands alike.
 template <Dim (*Compute)(Dim, Dim)> void foldAligned(OpContext &op) {
   broadcastAll(op);
@@ -101,16 +120,47 @@ Dim truncate(Dim a, Dim b) {
 }
 
 void rejectZeroDivisor(OpContext &op) {
-  if (isInteger(op.in(1).elem()) && op.in(1).hasValues && llvm::is_contained(op.in(1).values, Dim(0)))
+  if (isInteger(op.in(1).elem()) &&
+      (llvm::is_contained(op.in(1).values, Dim(0)) ||
+       (!op.in(1).hasValues && op.in(1).findNumber([](double value) { return value == 0; }))))
     op.failOperand(Fault::Kind::OperandValue, 1, str("{0} divides integers by zero", *op.node.op));
+}
+
+/// What an integer operand's elements lie between, if both ends are among them.
+std::optional<Extent> extentOfOperand(OpContext &op, size_t index) {
+  if (Dim only = op.scalar(index); only.known())
+    return Extent{only, only};
+  return op.in(index).extent ? std::optional(*op.in(index).extent) : std::nullopt;
+}
+
+/// The extents of both operands, if one has elements that are not followed and every pair of elements meets, as those
+/// of a column and a row do.
+std::optional<std::pair<Extent, Extent>> crossedExtents(OpContext &op) {
+  if ((!op.in(0).extent && !op.in(1).extent) || !isInteger(op.out().elem()) || !op.ranked(0, 1))
+    return std::nullopt;
+  std::optional<Extent> left = extentOfOperand(op, 0), right = extentOfOperand(op, 1);
+  if (!left || !right)
+    return std::nullopt;
+  // In a loop, both may follow its counter.
+  bool areCrossed = !op.inference.isInLoop();
+  for (auto [a, b] : llvm::zip(llvm::reverse(op.shape(0)), llvm::reverse(op.shape(1))))
+    areCrossed &= a == 1 || b == 1;
+  bool eitherIsUniform = left->lowest == left->highest || right->lowest == right->highest;
+  return eitherIsUniform || areCrossed ? std::optional(std::pair(*left, *right)) : std::nullopt;
 }
 
 void inferAdd(OpContext &op) {
   foldAligned<add>(op);
-  for (size_t index : {0, 1})
-    if (const Extent *extent = op.in(index).extent; extent && isInteger(op.out().elem()))
-      if (Dim shift = op.scalar(1 - index); shift.known())
-        op.setExtent(extent->lowest + shift, extent->highest + shift);
+  foldInFloat(op, [](float a, float b) { return a + b; });
+  if (auto extents = crossedExtents(op))
+    op.setExtent(extents->first.lowest + extents->second.lowest, extents->first.highest + extents->second.highest);
+}
+
+void inferSub(OpContext &op) {
+  foldAligned<subtract>(op);
+  foldInFloat(op, [](float a, float b) { return a - b; });
+  if (auto extents = crossedExtents(op))
+    op.setExtent(extents->first.lowest - extents->second.highest, extents->first.highest - extents->second.lowest);
 }
 
 void inferMul(OpContext &op) {
@@ -118,11 +168,13 @@ void inferMul(OpContext &op) {
   if (auto operands = foldableOperands(op); operands && llvm::all_of(*operands, isExact))
     combine(op, *operands, (*operands)[0].denominator * (*operands)[1].denominator,
             [](ArrayRef<Dim> x) { return multiply(x[0], x[1]); });
+  foldInFloat(op, [](float a, float b) { return a * b; });
+  if (auto extents = crossedExtents(op);
+      extents && extents->first.lowest.isNonNegative() && extents->second.lowest.isNonNegative())
+    op.setExtent(extents->first.lowest * extents->second.lowest, extents->first.highest * extents->second.highest);
 }
 
-void inferDiv(OpContext &op) {
-  broadcastAll(op);
-  rejectZeroDivisor(op);
+void foldQuotient(OpContext &op) {
   auto operands = foldableOperands(op);
   if (!operands || !llvm::all_of(*operands, isExact))
     return;
@@ -146,6 +198,13 @@ void inferDiv(OpContext &op) {
     whole.values.push_back(exactDiv(value, result.denominator));
   if (result.hasValues && llvm::all_of(whole.values, [](Dim value) { return value.known(); }))
     op.setElements(whole);
+}
+
+void inferDiv(OpContext &op) {
+  broadcastAll(op);
+  rejectZeroDivisor(op);
+  foldQuotient(op);
+  foldInFloat(op, [](float a, float b) { return a / b; });
 }
 
 void inferMod(OpContext &op) {
@@ -203,6 +262,12 @@ Dim absolute(Dim value, Dim denominator) {
 Dim rectify(Dim value, Dim denominator) { return exactDiv(max(value, 0), denominator); }
 Dim roundDown(Dim value, Dim denominator) { return floorDiv(value, denominator).asSize(value.isNonNegative()); }
 Dim roundUp(Dim value, Dim denominator) { return ceilDiv(value, denominator).asSize(value.isNonNegative()); }
+/// A half goes to the even neighbour, which no expression here can say.
+Dim roundToEven(Dim value, Dim denominator) {
+  if (!value.isConstant())
+    return exactDiv(value, denominator);
+  return std::llrint(static_cast<double>(value.offset()) / static_cast<double>(denominator.offset()));
+}
 Dim root(Dim value, Dim denominator) { return squareRoot(exactDiv(value, denominator)); }
 Dim logicalNot(Dim value, Dim /*denominator*/) { return 1 - value; }
 
@@ -280,6 +345,20 @@ void inferCumulative(OpContext &op) {
     op.axis(*axis, op.rank(0));
 }
 
+void inferPRelu(OpContext &op) {
+  op.copyShape();
+  if (!op.ranked(0, 1) || op.schema.since < 7)
+    return;
+  Shape result = op.broadcast(op.shape(0), op.shape(1), 1);
+  auto isKept = [](Dim before, Dim after) { return before != 1 || !after.isConstant() || after == 1; };
+  if (!std::ranges::equal(op.shape(0), result, isKept))
+    op.report({.kind = Fault::Kind::ShapeMismatch,
+               .message = str("PRelu cannot broadcast \"slope\" {0} to its input {1}", op.in(1), op.in(0)),
+               .operand = 1,
+               .oddity = &oddity::kWideningOperand});
+  op.setShape(result);
+}
+
 void inferBiased(OpContext &op) {
   op.copyShape();
   op.expectRank(0, 1, limits::kRank);
@@ -293,15 +372,15 @@ ArrayRef<Entry> elementwise() {
   static constexpr Entry kEntries[] = {
       {"Acos Acosh Affine Asin Asinh Atan Atanh BitwiseNot Celu Cos Cosh Elu Erf Exp Expm1 Gelu HardSigmoid HardSwish "
        "ImageScaler IsInf IsNaN LeakyRelu Log Log1p MemcpyFromHost MemcpyToHost Mish ParametricSoftplus Reciprocal "
-       "RegexFullMatch Round Scale ScaledTanh Selu Shrink Sigmoid Sign Sin Sinh Softplus Softsign Swish Tan Tanh "
-       "ThresholdedRelu ms.Gelu ms.QuickGelu ms.QLinearLeakyRelu ms.QLinearSigmoid ms.QLinearSoftmax ms.BiasSoftmax "
-       "ms.BiasAdd ms.Inverse",
+       "RegexFullMatch Scale ScaledTanh Selu Shrink Sigmoid Sign Sin Sinh Softplus Softsign Swish Tan Tanh "
+       "ThresholdedRelu ms.Gelu ms.QuickGelu ms.BiasSoftmax "
+       "ms.Inverse",
        sameShape},
       {"BitShift BitwiseAnd BitwiseOr BitwiseXor Mean StringConcat", broadcastAll},
       {"Identity", [](OpContext &op) { op.forward(); }},
       {"Add", inferAdd},
       {"Sum", foldAligned<add>},
-      {"Sub", foldAligned<subtract>},
+      {"Sub", inferSub},
       {"Min", foldAligned<min>},
       {"Max", foldAligned<max>},
       {"Equal", foldAligned<isEqual>},
@@ -322,6 +401,7 @@ ArrayRef<Entry> elementwise() {
       {"Relu", foldUnary<rectify>},
       {"Floor", foldUnary<roundDown>},
       {"Ceil", foldUnary<roundUp>},
+      {"Round", foldUnary<roundToEven>},
       {"Sqrt", foldUnary<root>},
       {"Not", foldUnary<logicalNot>},
       {"Cast", inferCast},
@@ -331,12 +411,13 @@ ArrayRef<Entry> elementwise() {
       {"Softmax LogSoftmax Hardmax", inferSoftmax},
       {"CumSum CumProd", inferCumulative},
       {"ms.BiasGelu ms.FastGelu", inferBiased},
-      {"PRelu",
+      {"ms.BiasAdd",
        [](OpContext &op) {
-         op.copyShape();
-         if (op.ranked(0) && op.schema.since >= 7)
-           op.broadcastInto(1, op.shape(0));
+         inferBiased(op);
+         if (op.ranked(0))
+           op.expectShape(2, op.shape(0));
        }},
+      {"PRelu", inferPRelu},
       {"Trilu ms.Trilu",
        [](OpContext &op) {
          op.copyShape();

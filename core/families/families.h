@@ -19,12 +19,13 @@ constexpr Entry does(Operation operation, StringRef operators) {
 }
 constexpr Entry has(Trait traits, StringRef operators) { return {.operators = operators, .traits = traits}; }
 
-ArrayRef<Entry> attention(), controlFlow(), convolution(), elementwise(), generators(), indexing(), linearAlgebra(),
-    machineLearning(), normalization(), quantization(), recurrent(), reduction(), reshaping(), resizing(), sequences(),
-    signal(), slicing();
-constexpr std::array kFamilies{attention,     controlFlow,     convolution,   elementwise,  generators, indexing,
-                               linearAlgebra, machineLearning, normalization, quantization, recurrent,  reduction,
-                               reshaping,     resizing,        sequences,     signal,       slicing};
+ArrayRef<Entry> attention(), blockQuantization(), controlFlow(), convolution(), elementwise(), experts(),
+    fusedAttention(), generators(), indexing(), linearAlgebra(), losses(), machineLearning(), normalization(),
+    quantization(), recurrent(), reduction(), reshaping(), resizing(), sequences(), signal(), slicing(), text();
+constexpr std::array kFamilies{
+    attention, blockQuantization, controlFlow, convolution,     elementwise,   experts,      fusedAttention, generators,
+    indexing,  linearAlgebra,     losses,      machineLearning, normalization, quantization, recurrent,      reduction,
+    reshaping, resizing,          sequences,   signal,          slicing,       text};
 
 /// For operators with no function of ours.
 void inferWithOnnx(OpContext &op);
@@ -42,6 +43,10 @@ void moveElements(OpContext &op, function_ref<void(Position)> toSource, size_t r
 /// What is true of a value that is one or the other.
 Fact either(OpContext &op, const Fact &a, const Fact &b);
 
+/// Checks the values of an operand against the size of the axis that they index.
+void checkIndicesInto(OpContext &op, size_t operand, size_t table, size_t axis);
+/// Every scale and zero point of the node, if it has any, must be one value.
+void expectQuantizedPerTensor(OpContext &op);
 /// Checks a scale or zero point against the axis that it may run along.
 void expectPerTensorOrAxis(OpContext &op, size_t operand, Dim axisSize);
 

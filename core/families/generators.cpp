@@ -34,11 +34,8 @@ void inferConstantOfShape(OpContext &op) {
   computeElements(op, 1, [&](Position) { return value; });
 }
 
-bool isLiteral(const Use &use) {
-  return use.value && (use.value->initializer || (use.value->producer && use.value->producer->is("Constant")));
-}
-
 void inferRange(OpContext &op) {
+  bool areLiterals = llvm::all_of(op.node.operands, [](const Use &use) { return use.value && isLiteral(*use.value); });
   for (size_t index : {0, 1, 2}) {
     op.expectOneElement(index);
     // ONNX's inference refuses a vector of one where it can see all three values, and so fails any load.
@@ -47,9 +44,7 @@ void inferRange(OpContext &op) {
                  .message = str("Range needs {0} to be a scalar, but it is {1}", op.role(index), op.in(index)),
                  .operand = index,
                  .remedy = {Remedy::Kind::ReshapeOperand, true},
-                 .oddity = op.rank(index) == 1 && !llvm::all_of(op.node.operands, isLiteral)
-                               ? std::optional(Oddity::VectorForScalar)
-                               : std::nullopt});
+                 .oddity = op.rank(index) == 1 && !areLiterals ? &oddity::kVectorForScalar : nullptr});
   }
   if (op.in(2).scalar() == 0)
     op.failOperand(Fault::Kind::OperandValue, 2, "Range has a step of zero");
@@ -105,6 +100,8 @@ void inferOneHot(OpContext &op) {
     op.failOperand(Fault::Kind::OperandValue, 1, "OneHot needs a positive depth");
   if (!op.ranked(0))
     return;
+  if (op.rank(0) == 0)
+    op.reportIfInferred({Fault::Kind::OperandRank, "OneHot needs \"indices\" to have rank at least 1", 0}, 0);
   Shape shape(op.shape(0));
   shape.insert(shape.begin() + op.axis(op.intAttribute("axis"), shape.size() + 1), op.scalar(1));
   op.setShape(shape);

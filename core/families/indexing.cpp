@@ -5,28 +5,17 @@ namespace {
 
 using Kind = Fault::Kind;
 
-void checkIndex(OpContext &op, Dim index, Dim size, size_t axis) {
-  bool isNegative = index.range().high < 0;
-  if (!op.canBeAtMost(isNegative ? -index : index + 1, size))
+void checkIndex(OpContext &op, Dim index, size_t operand, size_t table, size_t axis) {
+  Dim size = op.dim(table, axis);
+  // A negative index counts from the end.
+  if ((index.range().high >= 0 && !op.canBeAtMost(index + 1, size)) ||
+      (!index.isNonNegative() && !op.canBeAtMost(-index, size)))
     op.failOperand(
-        Kind::IndexRange, 1,
-        str("{0} has the index {1}, but axis {2} of {3} has size {4}", *op.node.op, index, axis, op.in(0), size));
+        Kind::IndexRange, operand,
+        str("{0} has the index {1}, but axis {2} of {3} has size {4}", *op.node.op, index, axis, op.in(table), size));
 }
 
-/// Checks operand 1 against one axis of operand 0.
-void checkIndices(OpContext &op, size_t axis) {
-  const Fact &indices = op.in(1);
-  Dim size = op.dim(0, axis);
-  if (indices.hasValues) {
-    for (Dim index : indices.values)
-      checkIndex(op, index, size, axis);
-  } else if (std::optional<SmallVector<int64_t>> all = indices.ints(); all && !all->empty()) {
-    checkIndex(op, *llvm::max_element(*all), size, axis);
-    checkIndex(op, *llvm::min_element(*all), size, axis);
-  } else if (indices.extent && indices.elementCount() != 0) {
-    checkIndex(op, indices.extent->highest, size, axis);
-  }
-}
+void checkIndices(OpContext &op, size_t axis) { checkIndicesInto(op, 1, 0, axis); }
 
 Shape gatheredShape(OpContext &op, size_t axis) {
   Shape result(op.shape(0).take_front(axis));
@@ -59,16 +48,6 @@ void inferGather(OpContext &op) {
   });
 }
 
-void inferGatherBlockQuantized(OpContext &op) {
-  if (!op.ranked(0, 1))
-    return;
-  Shape result = gatheredShape(op, op.axis(op.intAttribute("gather_axis"), op.rank(0), "gather_axis"));
-  // uint8 data packs several elements into a byte.
-  if (op.in(0).elem() == ElemType::UInt8 && !result.empty())
-    result.back() = result.back() * floorDiv(8, op.intAttribute("bits", 4));
-  op.setShape(result);
-}
-
 void checkElementIndices(OpContext &op) {
   if (!op.ranked(0))
     return;
@@ -93,6 +72,23 @@ void inferScatterElements(OpContext &op) {
   op.copyShape();
 }
 
+/// Constant tuples of `depth` indices each, into the axes from `firstAxis`.
+void checkTuples(OpContext &op, size_t firstAxis, size_t depth) {
+  constexpr double kLargest = 0x1p62;
+  SmallVector<std::pair<double, double>> extremes(depth);
+  size_t count = 0;
+  bool isRead = op.in(1).streamNumbers([&](ArrayRef<double> indices) {
+    for (double index : indices) {
+      auto &[lowest, highest] = extremes[count++ % depth];
+      lowest = std::clamp(index, -kLargest, lowest);
+      highest = std::clamp(index, highest, kLargest);
+    }
+  });
+  for (size_t position = 0; isRead && count > 0 && position < depth; ++position)
+    for (double index : {extremes[position].first, extremes[position].second})
+      checkIndex(op, static_cast<int64_t>(index), 1, 0, firstAxis + position);
+}
+
 /// The shape of what the index tuples of GatherND or ScatterND select.
 std::optional<Shape> selectedByTuples(OpContext &op, int64_t batchAxes) {
   op.expectRank(0, 1, limits::kRank);
@@ -106,11 +102,13 @@ std::optional<Shape> selectedByTuples(OpContext &op, int64_t batchAxes) {
     op.failOperand(
         Kind::ShapeMismatch, 1,
         str("{0} has indices {1} that name more axes than its data {2} has", *op.node.op, op.in(1), op.in(0)));
-  if (std::optional<SmallVector<int64_t>> all = op.in(1).ints())
-    for (auto [flat, index] : llvm::enumerate(*all))
-      checkIndex(op, index, op.dim(0, batchAxes + flat % depth), batchAxes + flat % depth);
-  if (depth == 1 && op.in(1).extent)
+  if (depth == 1)
     checkIndices(op, batchAxes);
+  else if (depth > 1)
+    checkTuples(op, batchAxes, depth);
+  if (batchAxes > 0)
+    op.divide(product(op.shape(1).drop_back()), product(op.shape(0).take_front(batchAxes)), 1,
+              "the number of its index tuples");
   Shape result(op.shape(1).drop_back());
   llvm::append_range(result, op.shape(0).drop_front(batchAxes + depth));
   return result;
@@ -127,15 +125,27 @@ void inferScatterNd(OpContext &op) {
   op.copyShape();
 }
 
+/// How many of `size` elements a condition keeps. Entries past the end count for nothing, so with 0 1 1 0 1 it is
+/// `min(size, 3) - min(size, 1) + min(size, 5) - min(size, 4)`.
+Dim countKept(ArrayRef<Dim> condition, Dim size) {
+  Dim count = 0;
+  for (int64_t position = 0; position <= std::ssize(condition); ++position) {
+    Dim before = position > 0 ? condition[position - 1] : 0,
+        here = position < std::ssize(condition) ? condition[position] : 0;
+    if (before != here && position > 0)
+      count = count + (before - here) * min(size, position);
+  }
+  return count;
+}
+
 void inferCompress(OpContext &op) {
-  op.expectRank(1, 1);
-  if (!op.attribute("axis"))
-    return op.setShape(op.dataDependentSize(0));
+  op.expectList(1);
   if (!op.ranked(0))
-    return;
-  Shape result(op.shape(0));
+    return op.attribute("axis") ? void() : op.setShape(op.dataDependentSize(0));
+  Shape result = op.attribute("axis") ? Shape(op.shape(0)) : Shape{product(op.shape(0))};
   size_t axis = op.axis(op.intAttribute("axis"), result.size());
-  result[axis] = op.dataDependentSize(axis);
+  Dim count = op.in(1).hasValues && op.in(1).ints() ? countKept(op.in(1).values, result[axis]) : Dim();
+  result[axis] = count.known() ? count.asSize() : op.dataDependentSize(axis);
   op.setShape(result);
 }
 
@@ -147,7 +157,7 @@ void inferTopK(OpContext &op) {
   Shape result(op.shape(0));
   size_t axis = op.axis(op.intAttribute("axis"), result.size());
   Dim count = op.has(1) ? op.scalar(1) : op.intAttribute("k");
-  if (count.range().high < 0 || !op.canBeAtMost(count, result[axis]))
+  if (!op.canBeSize(count) || !op.canBeAtMost(count, result[axis]))
     op.failOperand(Kind::IndexRange, op.has(1) ? 1 : 0,
                    str("TopK asks for {0} of the {1} along axis {2} of {3}", count, result[axis], axis, op.in(0)));
   result[axis] = count;
@@ -187,22 +197,51 @@ void inferReverseSequence(OpContext &op) {
   op.copyShape();
   op.expectRank(0, 2, limits::kRank);
   int64_t batch = op.intAttribute("batch_axis"), time = op.intAttribute("time_axis");
-  if (std::min(batch, time) != 0 || std::max(batch, time) != 1)
-    op.failAttribute("batch_axis", "one of batch_axis and time_axis must be 0 and the other 1");
+  constexpr const char *kProblem = "one of batch_axis and time_axis must be 0 and the other 1";
+  if (batch == time || std::max(batch, time) > 1)
+    op.failAttribute("batch_axis", kProblem);
+  if (std::min(batch, time) < 0)
+    return op.reportMisread("batch_axis", kProblem);
   op.expectShape(1, op.dim(0, batch));
+  for (Dim length : op.in(1).values)
+    if (!op.canBeSize(length) || !op.canBeAtMost(length, op.dim(0, time)))
+      op.failOperand(Kind::IndexRange, 1,
+                     str("ReverseSequence has the length {0}, but its input is {1}", length, op.in(0)));
 }
 
 } // namespace
 
+void checkIndicesInto(OpContext &op, size_t operand, size_t table, size_t axis) {
+  const Fact &indices = op.in(operand);
+  for (Dim index : indices.values)
+    checkIndex(op, index, operand, table, axis);
+  if (indices.hasValues || !indices.ranked)
+    return;
+  // A loop's counter need not reach its extremes under a condition.
+  const Extent *extent = indices.constant                 ? op.inference.extentOf(*indices.constant)
+                         : op.inference.isGuardedInLoop() ? nullptr
+                                                          : indices.extent;
+  if (!extent)
+    return;
+  // An empty list of indices has no extremes.
+  Dim count = product(indices.shape);
+  auto isOutside = [](ArrayRef<int64_t> x) { return x[0] == 0 && (x[1] >= x[2] || x[1] < -x[2]); };
+  for (Dim index : {extent->highest, extent->lowest}) {
+    // A constant that is out of range may be the start of a range that is empty.
+    bool isSureToBeRead =
+        count.range().low > 0 || !count.isSymbolic() || index.isSymbolic() || op.dim(table, axis).isSymbolic();
+    if (count != 0 && isSureToBeRead && !op.inference.canVanish(count, {count, index, op.dim(table, axis)}, isOutside))
+      checkIndex(op, index, operand, table, axis);
+  }
+}
+
 ArrayRef<Entry> indexing() {
   static constexpr Entry kEntries[] = {
       {"Gather", inferGather},
-      {"ms.GatherBlockQuantized", inferGatherBlockQuantized},
       {"GatherElements", inferGatherElements},
       {"Scatter ScatterElements", inferScatterElements},
       {"GatherND ms.GatherND", inferGatherNd},
       {"ScatterND", inferScatterNd},
-      {"TensorScatter", sameShape},
       {"Compress", inferCompress},
       {"TopK", inferTopK},
       {"Unique", inferUnique},

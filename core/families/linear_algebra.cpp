@@ -8,9 +8,16 @@ namespace {
 void multiply(OpContext &op, size_t right) {
   op.expectRank(0, 1, limits::kRank);
   op.expectRank(right, 1, limits::kRank);
-  if (!op.ranked(0, right) || op.intAttribute("transBatchA") || op.intAttribute("transBatchB"))
+  if (!op.ranked(0, right))
     return;
   Shape a(op.shape(0)), b(op.shape(right));
+  // These have the rows on the first axis, before the batch.
+  for (auto [name, shape] : {std::pair("transBatchA", &a), {"transBatchB", &b}})
+    if (op.intAttribute(name)) {
+      op.expectRank(0, 3, limits::kRank);
+      op.expectRank(right, a.size());
+      std::rotate(shape->begin(), shape->begin() + 1, shape->end() - 1);
+    }
   if (op.intAttribute("transA") && a.size() > 1)
     std::swap(a.back(), a[a.size() - 2]);
   if (op.intAttribute("transB") && b.size() > 1)
@@ -25,23 +32,46 @@ void multiply(OpContext &op, size_t right) {
   op.setShape(result);
 }
 
-/// The quantisation parameters of the right operand: one, or one for each column.
-void expectPerColumn(OpContext &op, size_t right, ArrayRef<size_t> operands) {
+/// The quantisation parameters of a matrix: one, or one for each line. `fromBack` is 1 for columns, and 2 for rows.
+void expectPerLine(OpContext &op, size_t matrix, size_t fromBack, ArrayRef<size_t> operands) {
+  if (!op.ranked(matrix))
+    return;
+  SmallVector<Shape, 4> forms{{}, {1}};
+  if (op.rank(matrix) == 2)
+    forms.push_back({op.dim(matrix, 2 - fromBack)});
+  if (op.rank(matrix) >= 2)
+    forms.emplace_back(op.shape(matrix))[op.rank(matrix) - (3 - fromBack)] = 1;
   for (size_t operand : operands)
-    if (op.rank(operand) <= 1)
-      expectPerTensorOrAxis(op, operand, op.rank(right) > 1 ? op.shape(right).back() : Dim());
+    op.expectAnyShape(operand, forms, Fault::Kind::Quantization);
 }
 
 void inferMatMulInteger(OpContext &op) {
   multiply(op, 1);
-  if (op.rank(2) <= 1)
-    expectPerTensorOrAxis(op, 2, op.rank(0) > 1 ? op.dim(0, op.rank(0) - 2) : Dim());
-  expectPerColumn(op, 1, 3);
+  expectPerLine(op, 0, 2, 2);
+  expectPerLine(op, 1, 1, 3);
 }
 
 void inferQLinearMatMul(OpContext &op) {
   multiply(op, 3);
-  expectPerColumn(op, 3, {4, 5});
+  expectPerLine(op, 0, 2, {1, 2});
+  expectPerLine(op, 3, 1, {4, 5});
+  for (size_t parameter : {6, 7})
+    if (op.out().ranked && op.rank(parameter) > 1)
+      op.broadcastInto(parameter, op.out().shape);
+}
+
+/// DynamicQuantizeMatMul and MatMulIntegerToFloat, whose scales multiply the result.
+void inferScaledMatMul(OpContext &op) {
+  auto named = [&](StringRef name) { return op.schema.inputNamed(name).value_or(SIZE_MAX); };
+  multiply(op, 1);
+  expectPerLine(op, 1, 1, named("b_zero_point"));
+  op.expectOneElement(named("a_zero_point"));
+  if (op.ranked(named("bias")) && op.rank(1) > 1)
+    op.equal(product(op.shape(named("bias"))), op.shape(1).back(), named("bias"),
+             "the size of the bias and the columns");
+  for (size_t scale : {named("a_scale"), named("b_scale")})
+    if (op.out().ranked)
+      op.broadcast(op.out().shape, op.shape(scale), scale);
 }
 
 /// Takes a left operand of unknown rank for a matrix.
@@ -71,17 +101,11 @@ void inferQGemm(OpContext &op) {
   op.out().type = op.has(8) ? op.in(8).type : DataType::tensor(ElemType::Float);
   op.expectRank(0, 2);
   gemm(op, 3, 6);
-}
-
-void inferPackedMatMul(OpContext &op) {
-  op.expectRank(0, 1, limits::kRank);
-  if (!op.ranked(0))
-    return;
-  Shape result(op.shape(0));
-  bool isTransposed = op.intAttribute("transB", 1) != 0;
-  op.equal(result.back(), op.intAttribute(isTransposed ? "K" : "N"), 0, "the last axis and the attribute K");
-  result.back() = op.intAttribute(isTransposed ? "N" : "K");
-  op.setShape(result);
+  for (size_t parameter : {1, 2, 7, 8})
+    op.expectOneElement(parameter);
+  expectPerTensorOrAxis(op, 4, op.dim(3, op.intAttribute("transB") ? 0 : 1));
+  if (op.ranked(4))
+    op.expectShape(5, op.shape(4), Fault::Kind::Quantization);
 }
 
 void inferEinsum(OpContext &op) {
@@ -97,6 +121,7 @@ void inferEinsum(OpContext &op) {
     reject(str("has {0} for {1}", counted(terms.size(), "term"), counted(op.operandCount(), "operand")));
   std::map<char, std::pair<Dim, int>> letters;
   Shape ellipsis;
+  std::optional<size_t> firstWithEllipsis;
   for (auto [index, term] : llvm::enumerate(terms)) {
     auto [before, after] = term.split("...");
     if (!llvm::all_of(before, llvm::isAlpha) || !llvm::all_of(after, llvm::isAlpha))
@@ -106,10 +131,20 @@ void inferEinsum(OpContext &op) {
     size_t named = before.size() + after.size();
     op.expectRank(index, named, term.contains("...") ? limits::kRank : named);
     ArrayRef<Dim> shape = op.shape(index);
+    if (term.contains("...") && !firstWithEllipsis)
+      firstWithEllipsis = index;
+    else if (term.contains("...") && shape.size() - named != ellipsis.size())
+      op.reportIfInferred({.kind = Fault::Kind::OperandRank,
+                           .message = str("Einsum needs each ellipsis to stand for as many axes, but has {0} and {1}",
+                                          op.in(*firstWithEllipsis), op.in(index)),
+                           .operand = index},
+                          {*firstWithEllipsis, index});
+    std::map<char, Dim> diagonals;
     ellipsis = op.broadcast(ellipsis, shape.drop_front(before.size()).drop_back(after.size()), index);
     for (auto [part, sizes] :
          {std::pair(before, shape.take_front(before.size())), {after, shape.take_back(after.size())}})
       for (auto [letter, size] : llvm::zip_equal(part, sizes)) {
+        op.equal(diagonals.try_emplace(letter, size).first->second, size, index, "the axes of a diagonal");
         auto &[known, count] = letters.try_emplace(letter, 1, 0).first->second;
         known = op.broadcast(known, size, index);
         ++count;
@@ -139,14 +174,13 @@ void inferEinsum(OpContext &op) {
 
 ArrayRef<Entry> linearAlgebra() {
   static constexpr Entry kEntries[] = {
-      {"MatMul ms.FusedMatMul ms.TransposeMatMul ms.FusedMatMulActivation ms.MatMulInteger16 ms.GemmFastGelu "
-       "ms.DynamicQuantizeMatMul ms.MatMulIntegerToFloat",
+      {"MatMul ms.FusedMatMul ms.TransposeMatMul ms.FusedMatMulActivation ms.MatMulInteger16 ms.GemmFastGelu",
        [](OpContext &op) { multiply(op, 1); }},
       {"MatMulInteger", inferMatMulInteger},
       {"QLinearMatMul", inferQLinearMatMul},
       {"Gemm ms.FusedGemm", inferGemm},
       {"ms.QGemm", inferQGemm},
-      {"ms.MatMulNBits ms.MatMulBnb4", inferPackedMatMul},
+      {"ms.DynamicQuantizeMatMul ms.MatMulIntegerToFloat", inferScaledMatMul},
       {"Einsum", inferEinsum},
       {"ms.CDist",
        [](OpContext &op) {

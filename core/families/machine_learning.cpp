@@ -12,6 +12,12 @@ void expectPerFeature(OpContext &op, StringRef name) {
     op.equal(featureCount(op), length, 0, str("the number of features and the length of {0}", name));
 }
 
+void expectFeature(OpContext &op, int64_t feature) {
+  if (!op.canBeAtMost(Dim(feature) + 1, featureCount(op)))
+    op.failOperand(Fault::Kind::IndexRange, 0,
+                   str("{0} reads feature {1}, but its input is {2}", *op.node.op, feature, op.in(0)));
+}
+
 /// The one of two lists that is filled.
 StringRef eitherList(OpContext &op, StringRef first, StringRef second) {
   if ((op.attributeLength(first) > 0) == (op.attributeLength(second) > 0))
@@ -89,9 +95,7 @@ void checkTrees(OpContext &op, StringRef leaves) {
                        str("a branch of tree {0} leads to a node or feature that does not exist", tree));
     features = std::max(features, feature);
   }
-  if (!op.canBeAtMost(Dim(features) + 1, featureCount(op)))
-    op.failOperand(Fault::Kind::IndexRange, 0,
-                   str("{0} reads feature {1}, but its input is {2}", *op.node.op, features, op.in(0)));
+  expectFeature(op, features);
 }
 
 void inferTreeClassifier(OpContext &op) {
@@ -105,6 +109,29 @@ void inferTreeRegressor(OpContext &op) {
   op.setShape({sampleCount(op), op.attribute("n_targets") ? op.intAttribute("n_targets") : Dim()});
 }
 
+/// The form of opset 5, in which a branch leads to a node or to a leaf by its position.
+void inferTreeEnsemble(OpContext &op) {
+  op.expectAttributeIn("aggregate_function", {0, 1, 2, 3});
+  op.expectAttributeIn("post_transform", {0, 1, 2, 3, 4});
+  op.expectAttributeAtLeast("nodes_featureids", 0);
+  inferWithOnnx(op);
+  auto expectPosition = [&](StringRef name, int64_t position, int64_t count) {
+    if (position < 0 || position >= count)
+      op.failAttribute(name, str("{0} has {1}, but there are only {2} to choose from", name, position, count));
+  };
+  int64_t nodes = op.attributeLength("nodes_featureids");
+  for (int64_t root : op.intsAttribute("tree_roots"))
+    expectPosition("tree_roots", root, nodes);
+  for (int64_t target : op.intsAttribute("leaf_targetids"))
+    expectPosition("leaf_targetids", target, op.intAttribute("n_targets", INT64_MAX));
+  for (auto [children, leaves] :
+       {std::pair("nodes_truenodeids", "nodes_trueleafs"), {"nodes_falsenodeids", "nodes_falseleafs"}})
+    for (auto [child, isLeaf] : llvm::zip(op.intsAttribute(children), op.intsAttribute(leaves)))
+      expectPosition(children, child, isLeaf ? op.attributeLength("leaf_targetids") : nodes);
+  if (nodes > 0)
+    expectFeature(op, *llvm::max_element(op.intsAttribute("nodes_featureids")));
+}
+
 void inferFeatureExtractor(OpContext &op) {
   op.expectRank(0, 1, limits::kRank);
   if (!op.ranked(0, 1))
@@ -112,10 +139,7 @@ void inferFeatureExtractor(OpContext &op) {
   // ONNX Runtime makes a matrix of a vector, and the specification does not.
   if (op.rank(0) == 1)
     return op.setShape({1, product(op.shape(1))});
-  for (int64_t index : op.in(1).ints().value_or(SmallVector<int64_t>()))
-    if (!op.canBeAtMost(Dim(index) + 1, featureCount(op)))
-      op.failOperand(Fault::Kind::IndexRange, 1,
-                     str("ArrayFeatureExtractor reads feature {0}, but its input is {1}", index, op.in(0)));
+  checkIndicesInto(op, 1, 0, op.rank(0) - 1);
   Shape result(op.shape(0));
   result.back() = product(op.shape(1));
   op.setShape(result);
@@ -169,6 +193,7 @@ ArrayRef<Entry> machineLearning() {
       {"ml.SVMRegressor", [](OpContext &op) { op.setShape({sampleCount(op), 1}); }},
       {"ml.TreeEnsembleClassifier", inferTreeClassifier},
       {"ml.TreeEnsembleRegressor", inferTreeRegressor},
+      {"ml.TreeEnsemble", inferTreeEnsemble},
       {"ml.ArrayFeatureExtractor", inferFeatureExtractor},
       {"ml.OneHotEncoder", inferOneHotEncoder},
       {"ml.ZipMap", inferZipMap},

@@ -5,6 +5,7 @@ namespace {
 
 void inferBatchNormalization(OpContext &op) {
   op.copyShape();
+  op.expectAttributeIn("training_mode", {0, 1});
   size_t whileTraining = op.schema.since >= 14 ? 3 : 5;
   bool isTraining = op.schema.since >= 14 ? op.intAttribute("training_mode") != 0 : op.resultCount() > 1;
   if (op.resultCount() != (isTraining ? whileTraining : 1))
@@ -35,27 +36,36 @@ void inferInstanceNormalization(OpContext &op) {
 void inferGroupNormalization(OpContext &op) {
   op.copyShape();
   op.expectRank(0, 2, limits::kRank);
+  op.expectAttributeIn("stash_type", {1, 10, 11, 16});
   Dim groups = op.intAttribute("num_groups");
   op.divide(op.dim(0, 1), groups, 0, "the channel count");
   for (size_t index : {1, 2})
     // The operator's definition, which is what ONNX Runtime runs, broadcasts a single number.
     if (op.in(index).elementCount() != 1)
-      op.expectShape(index, op.schema.since < 21 ? groups : op.dim(0, 1));
+      op.expectParameter(index, op.schema.since < 21 ? groups : op.dim(0, 1));
 }
 
 void inferLayerNormalization(OpContext &op) {
   if (!op.out().type.known())
     op.out().type = op.in(0).type;
+  if (op.node.is("LayerNormalization"))
+    op.expectAttributeAtLeast("stash_type", op.resultCount() > 1 ? 1 : 0);
   for (size_t index : {1, 2})
     op.setElem(static_cast<ElemType>(op.intAttribute("stash_type", 1)), index);
   op.copyShape();
   if (!op.ranked(0))
     return;
   size_t axis = op.axis(op.intAttribute("axis", -1), op.rank(0));
-  for (size_t index : {1, 2})
-    // ONNX Runtime goes by the number of elements where it can.
-    if (op.ranked(index) && product(op.shape(index)) != product(op.shape(0).drop_front(axis)))
+  ArrayRef<Dim> normalized = op.shape(0).drop_front(axis);
+  for (size_t index : {1, 2}) {
+    bool broadcasts = op.rank(index) <= op.rank(0);
+    for (auto [size, wanted] : llvm::zip(llvm::reverse(op.shape(index)), llvm::reverse(op.shape(0))))
+      broadcasts &= size == 1 || !(size - wanted).isConstant() || size == wanted;
+    if (!broadcasts && product(op.shape(index)) == product(normalized))
+      op.expectParameter(index, normalized);
+    else if (op.ranked(index))
       op.broadcastInto(index, op.shape(0));
+  }
   Shape statistics(op.shape(0).take_front(axis));
   statistics.resize(op.rank(0), 1);
   for (size_t index = 1; index < op.resultCount(); ++index)
@@ -66,10 +76,19 @@ void inferSkipLayerNormalization(OpContext &op) {
   op.copyShape();
   op.copyShape(0, 3);
   op.expectRank(0, 2, 3);
-  op.expectRank(1, 2, 3);
+  op.expectRank(1, 2, op.rank(0) == 2 ? 2 : 3);
   if (!op.ranked(0))
     return;
-  op.broadcastInto(1, op.shape(0));
+  if (op.ranked(1)) {
+    op.equal(op.shape(0).back(), op.shape(1).back(), 1, "the hidden sizes");
+    op.equal(op.shape(0).take_back(2).front(), op.shape(1).take_back(2).front(), 1, "the sequence lengths");
+  }
+  if (Dim batch = op.dim(1, 0);
+      op.rank(0) == 3 && op.rank(1) == 3 && batch != 1 && (batch - op.dim(0, 0)).constant().value_or(0) != 0)
+    op.report({.kind = Fault::Kind::ShapeMismatch,
+               .message = str("{0} cannot broadcast \"skip\" {1} to its input {2}", *op.node.op, op.in(1), op.in(0)),
+               .operand = 1,
+               .oddity = &oddity::kWideningOperand});
   for (size_t index = 2; index < op.operandCount(); ++index)
     op.expectParameter(index, op.shape(0).back());
 }
@@ -84,14 +103,33 @@ void inferEmbedLayerNormalization(OpContext &op) {
     op.expectShape(index, {Dim(), hidden});
   for (size_t index : {5, 6})
     op.expectShape(index, hidden);
-  if (op.has(1) != op.has(4))
-    op.failOperand(Fault::Kind::MissingOperand, op.has(1) ? 4 : 1,
-                   "EmbedLayerNormalization needs both segment_ids and segment_embedding, or neither");
-  if (!op.has(8))
-    op.canBeAtMost(op.dim(0, 1), op.dim(3, 0));
+  if (op.has(1))
+    op.expectBothOrNeither(1, 4);
+  // The quantised form has a scale in the place of the positions.
+  bool hasPositions = op.schema.inputNamed("position_ids") == 8 && op.has(8);
+  if (hasPositions)
+    op.expectShape(8, {Dim(), op.dim(0, 1)});
+  else if (!op.canBeAtMost(op.dim(0, 1), op.dim(3, 0)))
+    op.failOperand(Fault::Kind::IndexRange, 3,
+                   str("{0} has {1} positions, too few for {2}", *op.node.op, op.dim(3, 0), op.in(0)));
+  checkIndicesInto(op, 1, 4, 0);
+  expectQuantizedPerTensor(op);
   for (size_t index : {0, 2})
     op.setShape({op.dim(0, 0), op.dim(0, 1), hidden}, index);
   op.setShape(op.dim(0, 0), 1);
+}
+
+void inferFusedGroupNorm(OpContext &op) {
+  op.copyShape();
+  op.copyShape(0, 1);
+  op.expectAttributeAtLeast("groups", 1);
+  op.expectRank(0, 3, limits::kRank);
+  if (!op.ranked(0))
+    return;
+  Dim channels = op.intAttribute("channels_last") ? op.shape(0).back() : op.dim(0, 1);
+  op.divide(channels, op.intAttribute("groups"), 0, "the channel count");
+  for (size_t index : {1, 2, 4})
+    op.expectShape(index, channels);
 }
 
 void inferLpNormalization(OpContext &op) {
@@ -111,9 +149,10 @@ ArrayRef<Entry> normalization() {
       {"GroupNormalization", inferGroupNormalization},
       {"LayerNormalization RMSNormalization SimplifiedLayerNormalization", inferLayerNormalization},
       {"ms.SkipLayerNormalization ms.SkipSimplifiedLayerNormalization", inferSkipLayerNormalization},
-      {"ms.EmbedLayerNormalization", inferEmbedLayerNormalization},
+      {"ms.EmbedLayerNormalization ms.QEmbedLayerNormalization", inferEmbedLayerNormalization},
       {"LpNormalization", inferLpNormalization},
-      {"LRN MeanVarianceNormalization ms.GroupNorm ms.SkipGroupNorm", sameShape},
+      {"ms.GroupNorm ms.SkipGroupNorm", inferFusedGroupNorm},
+      {"LRN MeanVarianceNormalization", sameShape},
       has(Trait::HasParameters,
           "BatchNormalization GroupNormalization InstanceNormalization LayerNormalization RMSNormalization"),
   };

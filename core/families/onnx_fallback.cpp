@@ -17,14 +17,11 @@ const Tensor *tameData(OpContext &op, size_t index) {
   return makeIntTensor(op.inference.arena(), fact.elem(), dims, *values);
 }
 
-} // namespace
-
-void inferWithOnnx(OpContext &op) {
+/// Any size that ONNX must not see goes in as a name: its index in `named`.
+bridge::Inferred askOnnx(OpContext &op, Shape &named) {
   if (!op.schema.isStandard() || !bridge::hasSmallAttributes(op.attributes))
-    return;
+    return {};
   Arena &arena = op.inference.arena();
-  // Any size that ONNX must not see goes in as a name: its index here.
-  Shape named;
   auto toAxis = [&](Dim size, Arena &) {
     if (size.isConstant() && size.offset() > 0 && isTame(size.offset()))
       return Axis{.size = size.offset()};
@@ -36,11 +33,18 @@ void inferWithOnnx(OpContext &op) {
   SmallVector<bridge::Operand> operands(op.operandCount());
   for (auto [index, operand] : llvm::enumerate(operands)) {
     if (op.has(index) && !op.in(index).type.known())
-      return;
+      return {};
     if (op.has(index))
       operand = {arena.make(typeFor(op.in(index), arena, toAxis)), tameData(op, index)};
   }
-  bridge::Inferred inferred = bridge::infer(op.node, op.schema, op.attributes, operands, arena);
+  return bridge::infer(op.node, op.schema, op.attributes, operands, arena);
+}
+
+} // namespace
+
+void inferWithOnnx(OpContext &op) {
+  Shape named;
+  bridge::Inferred inferred = askOnnx(op, named);
   if (!inferred.refusal.empty())
     op.fail({.kind = Fault::Kind::RejectedByOnnx,
              .message = str("ONNX's inference rejects this {0}: {1}", *op.node.op,
@@ -64,3 +68,8 @@ void inferWithOnnx(OpContext &op) {
 }
 
 } // namespace onnxlint::families
+
+bool onnxlint::isRefusedByOnnx(OpContext &op) {
+  Shape named;
+  return !op.node.hasSubgraphs && !families::askOnnx(op, named).refusal.empty();
+}

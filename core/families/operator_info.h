@@ -87,6 +87,9 @@ Operation operationOf(const Node &node);
 /// Whether inference reads this operand's value to find the result's shape.
 bool decidesShape(const Use &use);
 
+/// Whether ONNX's own inference refuses the node, given the shapes that ours has found.
+bool isRefusedByOnnx(OpContext &op);
+
 /// Whether only the training framework can run the operator.
 inline bool isFrameworkFallback(const Operator &op) {
   return op.name == "ATen" || op.name == "PythonOp" || op.domain.starts_with("org.pytorch") || op.domain == "aten" ||

@@ -69,7 +69,15 @@ void inferDynamicQuantize(OpContext &op) {
   op.setShape({}, 2);
 }
 
+void inferQuantizedUnary(OpContext &op) {
+  op.copyShape();
+  expectQuantizedPerTensor(op);
+  if (op.ranked(0) && op.attribute("axis"))
+    op.axis(op.intAttribute("axis"), op.rank(0));
+}
+
 template <size_t... Operands> void broadcastQuantized(OpContext &op) {
+  expectQuantizedPerTensor(op);
   Shape result;
   if (!op.ranked(Operands...))
     return;
@@ -80,6 +88,14 @@ template <size_t... Operands> void broadcastQuantized(OpContext &op) {
 
 } // namespace
 
+void expectQuantizedPerTensor(OpContext &op) {
+  for (size_t index = 1; index < op.operandCount(); ++index)
+    if (StringRef name = op.schema.input(index)->name; name.ends_with("_scale") || name.ends_with("_zero_point")) {
+      op.expectOneElement(index);
+      op.expectRank(index, 0, 1);
+    }
+}
+
 void expectPerTensorOrAxis(OpContext &op, size_t operand, Dim axisSize) {
   if (op.in(operand).elementCount() != 1 || op.rank(operand) > 1)
     op.expectShape(operand, axisSize, Kind::Quantization);
@@ -87,8 +103,11 @@ void expectPerTensorOrAxis(OpContext &op, size_t operand, Dim axisSize) {
 
 ArrayRef<Entry> quantization() {
   static constexpr Entry kEntries[] = {
-      {"QuantizeLinear ms.QuantizeLinear", inferQuantize}, {"DequantizeLinear ms.DequantizeLinear", inferDequantize},
-      {"DynamicQuantizeLinear", inferDynamicQuantize},     {"ms.QLinearAdd ms.QLinearMul", broadcastQuantized<0, 3>},
+      {"QuantizeLinear ms.QuantizeLinear", inferQuantize},
+      {"DequantizeLinear ms.DequantizeLinear", inferDequantize},
+      {"DynamicQuantizeLinear", inferDynamicQuantize},
+      {"ms.QLinearAdd ms.QLinearMul", broadcastQuantized<0, 3>},
+      {"ms.QLinearLeakyRelu ms.QLinearSigmoid ms.QLinearSoftmax", inferQuantizedUnary},
       {"ms.QLinearWhere", broadcastQuantized<0, 1, 4>},
   };
   return kEntries;

@@ -3,6 +3,37 @@
 namespace onnxlint::families {
 namespace {
 
+/// Each direction has `count` activations. A kernel may mind their letter case, or not.
+void checkActivations(OpContext &op, int64_t directions, int64_t count) {
+  constexpr std::array<StringRef, 11> kNames{
+      "Relu",       "Tanh",        "Sigmoid", "Affine",   "LeakyRelu", "ThresholdedRelu",
+      "ScaledTanh", "HardSigmoid", "Elu",     "Softsign", "Softplus"};
+  const Attribute *given = op.attribute("activations");
+  if (!given)
+    return;
+  SmallVector<StringRef> spelt;
+  for (StringRef name : given->strings()) {
+    const StringRef *known = llvm::find_if(kNames, [&](StringRef other) { return other.equals_insensitive(name); });
+    if (known == kNames.end())
+      op.failAttribute("activations", str("the activation \"{0}\" is not one of {1}", name, joined(kNames)));
+    spelt.push_back(*known);
+  }
+  auto setTo = [&](bool isCertain) {
+    return Remedy{.kind = Remedy::Kind::SetStrings,
+                  .isCertain = isCertain,
+                  .text = op.inference.modelArena().save(joined(spelt, " "))};
+  };
+  // RNN's default lists two, whatever the direction.
+  if (std::ssize(spelt) != directions * count && (count > 1 || spelt.size() != 2)) {
+    bool isForOneDirection = std::ssize(spelt) == count;
+    llvm::append_range(spelt, SmallVector<StringRef>(spelt));
+    op.failAttribute("activations", str("activations needs {0} entries", directions * count),
+                     isForOneDirection ? setTo(false) : Remedy{});
+  }
+  if (ArrayRef<StringRef>(spelt) != given->strings())
+    op.reportMisread("activations", str("activations = {0} must be spelt {1}", *given, listed(spelt)), setTo(true));
+}
+
 template <int64_t Gates> void inferRecurrent(OpContext &op) {
   enum Operand : uint8_t { X, W, R, B, Lengths, InitialHidden, InitialCell, Peepholes, WScale, WZero, RScale, RZero };
   bool isQuantized = !op.node.op->inDefaultDomain, batchFirst = op.intAttribute("layout") != 0;
@@ -12,9 +43,8 @@ template <int64_t Gates> void inferRecurrent(OpContext &op) {
   if (stored.isConstant() && stored != hidden && op.dim(R, isQuantized ? 2 : 1) == stored * Gates)
     op.failAttribute("hidden_size", str("hidden_size = {0} contradicts the weight {1}", hidden, op.in(R)),
                      {Remedy::Kind::SetInt, true, {stored.offset()}});
-  int64_t activations = directions.offset() * std::max<int64_t>(Gates - 1, 1);
-  if (Gates > 1 && op.attribute("activations") && op.attributeLength("activations") != activations)
-    op.failAttribute("activations", str("activations needs {0} entries", activations));
+  checkActivations(op, directions.offset(), std::max<int64_t>(Gates - 1, 1));
+  op.expectAttributeIn("layout", {0, 1});
   op.expectRank(X, 3);
   Dim steps = op.dim(X, batchFirst ? 1 : 0), batch = op.dim(X, batchFirst ? 0 : 1);
   for (auto [weight, width] : {std::pair(W, op.dim(X, 2)), {R, hidden}})

@@ -9,10 +9,7 @@ void reduce(OpContext &op, ArrayRef<bool> reduced) {
   int64_t keep = op.intAttribute("keepdims", 1);
   // ONNX's inference and kernels read any other number differently.
   if (keep != 0 && keep != 1)
-    op.report({.kind = Fault::Kind::AttributeValue,
-               .message = str("{0}: keepdims = {1} must be 0 or 1", *op.node.op, keep),
-               .attribute = "keepdims",
-               .oddity = Oddity::KeepdimsOutOfRange});
+    op.reportMisread("keepdims", str("keepdims = {0} must be 0 or 1", keep));
   Shape result;
   for (auto [size, isReduced] : llvm::zip_equal(op.shape(0), reduced))
     if (!isReduced || keep == 1)

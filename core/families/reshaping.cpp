@@ -16,6 +16,34 @@ void reshapeTo(OpContext &op, ArrayRef<Dim> shape) {
     op.setElements(*content);
 }
 
+/// Whether a Reshape runs with these sizes although its entry at `axis` is 0 or -1, which are not sizes but orders.
+/// `sizes` are those of the input, then the target.
+bool obeysEntry(ArrayRef<int64_t> sizes, size_t rank, size_t axis) {
+  ArrayRef<int64_t> source = sizes.take_front(rank), target = sizes.drop_front(rank);
+  Dim want = 1, have = product(Shape(source));
+  for (auto [index, size] : llvm::enumerate(target)) {
+    if (size < -1 || (size == 0 && index >= rank))
+      return false;
+    want = want * (size == 0 ? source[index] : size == -1 ? 1 : size);
+  }
+  bool changesSize = target[axis] == -1 || source[axis] != 0;
+  size_t open = llvm::count(target, -1);
+  return changesSize && (open == 0 ? have == want : open == 1 && mod(have, want) == 0);
+}
+
+/// Whether a computed entry of a Reshape's target can be 0 or -1 in a run that succeeds.
+bool canBeOrder(OpContext &op, ArrayRef<Dim> target, size_t axis) {
+  Dim size = target[axis];
+  if (!size.isSymbolic() || size == op.dim(0, axis))
+    return false;
+  if (op.inference.dims().allowsEmptyInputs() && size.range().contains(0) && axis < op.rank(0))
+    return true;
+  Shape sizes(op.shape(0));
+  llvm::append_range(sizes, target);
+  return op.inference.canVanish(size, sizes,
+                                [&](ArrayRef<int64_t> values) { return obeysEntry(values, op.rank(0), axis); });
+}
+
 void inferReshape(OpContext &op) {
   op.expectRank(1, 1);
   std::optional<Shape> asked = op.list(1, "shape");
@@ -39,12 +67,10 @@ void inferReshape(OpContext &op) {
     } else {
       if (size.range().high < -1)
         reject(Kind::OperandValue, str("{0} is no size", size));
-      // A size that turns out to be 0 copies the input's axis instead.
-      if (op.inference.dims().allowsEmptyInputs() && !allowZero && size.range().contains(0) && axis < source.size() &&
-          size != source[axis])
+      if (!allowZero && canBeOrder(op, *asked, axis))
         size = {};
       // An entry that we cannot read may be -1 or 0 itself.
-      stated.push_back(size.range().high < 0 ? size = Dim() : size);
+      stated.push_back(size.isSymbolic() && size.range().high <= 0 ? size = Dim() : size);
     }
   }
   Dim have = op.ranked(0) ? product(source) : Dim(), want = product(stated);
@@ -60,7 +86,12 @@ void inferReshape(OpContext &op) {
     }
     return reshapeTo(op, target);
   }
-  if (want == 0)
+  // An axis that is kept counts too.
+  auto isKeptEmpty = [&](size_t axis) {
+    return !allowZero && ((*asked)[axis] == 0 || (*asked)[axis] == op.dim(0, axis)) &&
+           !op.canBeAtMost(1, op.dim(0, axis));
+  };
+  if (want == 0 || llvm::any_of(llvm::seq(target.size()), isKeptEmpty))
     reject(Kind::OperandValue, "-1 has no meaning beside a size of 0");
   Dim rest = exactDiv(have, want);
   if (!rest.known() && !op.admits(Relation::Divisible, have, want))
@@ -142,7 +173,8 @@ void inferTranspose(OpContext &op) {
 }
 
 void inferExpand(OpContext &op) {
-  op.expectRank(1, 1);
+  // ONNX's inference reads a constant in any shape.
+  op.in(1).constant ? op.expectList(1) : op.expectRank(1, 1);
   std::optional<Shape> asked = op.list(1);
   if (!asked || !op.ranked(0))
     return;
@@ -163,7 +195,7 @@ void inferTile(OpContext &op) {
   op.expectShape(1, Dim(std::ssize(op.shape(0))));
   Shape result = op.list(1).value_or(Shape(op.rank(0)));
   for (auto [count, size] : llvm::zip_equal(result, op.shape(0))) {
-    if (count.range().high < 0)
+    if (!op.canBeSize(count))
       op.failOperand(Kind::OperandValue, 1, str("Tile is asked for {0} repeats", count));
     count = count * size;
   }

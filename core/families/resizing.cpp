@@ -41,7 +41,12 @@ size_t chooseOperand(OpContext &op) {
 
 void inferResize(OpContext &op) {
   size_t operand = chooseOperand(op);
-  op.expectRank(operand, 1);
+  // ONNX's inference reads the shape of sizes that are not constant.
+  operand == 3 && !op.in(operand).constant ? op.expectRank(operand, 1) : op.expectList(operand);
+  if (operand != 3 && op.attribute("keep_aspect_ratio_policy") &&
+      op.stringAttribute("keep_aspect_ratio_policy") != "stretch")
+    op.failAttribute("keep_aspect_ratio_policy", "keep_aspect_ratio_policy goes with sizes, and not with scales",
+                     {Remedy::Kind::RemoveAttribute});
   if (!op.ranked(0))
     return;
   SmallVector<int64_t> axes = op.attribute("axes") ? SmallVector<int64_t>(op.intsAttribute("axes"))
@@ -66,8 +71,10 @@ void inferResize(OpContext &op) {
   for (auto [entry, named] : llvm::enumerate(axes)) {
     Dim &size = result[op.axis(named, result.size(), "axes")];
     if (operand == 3) {
-      if (sizes[entry].range().high <= 0 && size != 0)
+      if (!op.canBeAtMost(min(size, 1), sizes[entry]))
         op.failOperand(Kind::ResizeOperands, operand, str("Resize is asked for the size {0}", sizes[entry]));
+      if (isStretched && !op.canBeAtMost(min(sizes[entry], 1), size))
+        op.failOperand(Kind::ResizeOperands, operand, str("Resize cannot stretch an empty axis of {0}", op.in(0)));
       size = isStretched ? sizes[entry] : Dim();
     } else if (scales) {
       double scale = (*scales)[entry];
@@ -82,6 +89,8 @@ void inferResize(OpContext &op) {
 }
 
 void inferRoiAlign(OpContext &op) {
+  for (StringRef name : {"output_height", "output_width", "sampling_ratio"})
+    op.expectAttributeAtLeast(name, 0);
   op.expectRank(0, 4);
   op.expectShape(1, {Dim(), 4});
   op.expectShape(2, op.dim(1, 0));
@@ -99,7 +108,13 @@ void inferGridSample(OpContext &op) {
             ? Remedy{}
             : Remedy{.kind = Remedy::Kind::SetString, .isCertain = true, .text = meant.drop_front(2 - prefix.size())});
   }
-  op.expectRank(0, op.schema.since < 20 ? 4 : 3, op.schema.since < 20 ? 4 : limits::kRank);
+  if (op.schema.since < 20 && op.rank(0) == 5)
+    op.report({.kind = Kind::OperandRank,
+               .message = str("GridSample takes rank 5 only from opset 20, but its input is {0}", op.in(0)),
+               .operand = 0,
+               .oddity = &oddity::kRankOfLaterOpset});
+  else
+    op.expectRank(0, op.schema.since < 20 ? 4 : 3, op.schema.since < 20 ? 4 : limits::kRank);
   if (!op.ranked(0))
     return;
   Shape grid(op.rank(0));
@@ -112,11 +127,26 @@ void inferGridSample(OpContext &op) {
   op.setShape(result);
 }
 
+void inferAffineGrid(OpContext &op) {
+  inferWithOnnx(op);
+  std::optional<int64_t> rank = op.in(1).elementCount();
+  op.expectShape(0, {Dim(), rank ? *rank - 2 : Dim(), rank ? *rank - 1 : Dim()});
+}
+
+void inferCenterCropPad(OpContext &op) {
+  op.expectRank(1, 0, 1);
+  if (op.ranked(0))
+    op.axisSet(op.intsAttribute("axes"), op.rank(0), false);
+  inferWithOnnx(op);
+}
+
 } // namespace
 
 ArrayRef<Entry> resizing() {
   static constexpr Entry kEntries[] = {
       {"Resize Upsample", inferResize},
+      {"AffineGrid", inferAffineGrid},
+      {"CenterCropPad", inferCenterCropPad},
       {"RoiAlign", inferRoiAlign},
       {"GridSample ms.GridSample", inferGridSample},
       does(Operation::Move, "Resize"),

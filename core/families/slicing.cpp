@@ -14,7 +14,7 @@ void joinShapes(OpContext &op, ArrayRef<size_t> operands, size_t &axis) {
   const size_t *first = llvm::find_if(operands, [&](size_t index) { return op.ranked(index); });
   if (first == operands.end())
     return;
-  // ONNX Runtime skips an empty operand whatever its other sizes.
+  // A kernel may skip an empty operand whatever its other sizes.
   auto isEmpty = [&](size_t index) { return llvm::is_contained(op.shape(index), Dim(0)); };
   if (const size_t *full = llvm::find_if(operands, [&](size_t index) { return op.ranked(index) && !isEmpty(index); });
       full != operands.end())
@@ -31,6 +31,12 @@ void joinShapes(OpContext &op, ArrayRef<size_t> operands, size_t &axis) {
         size = size + op.dim(index, position);
       else if (!isEmpty(index))
         size = op.equal(size, op.dim(index, position), index, "the sizes of the other axes");
+      else if ((size - op.dim(index, position)).constant().value_or(0) != 0)
+        op.reportIfInferred({Kind::ShapeMismatch,
+                             str("Concat needs the sizes of the other axes to match, but got {0} and the empty {1}",
+                                 op.in(*first), op.in(index)),
+                             index},
+                            {*first, index});
   }
   op.setShape(result);
 }
@@ -102,6 +108,12 @@ void inferQuantizedConcat(OpContext &op) {
   SmallVector<size_t> operands;
   for (size_t index = 2; index < op.operandCount(); index += 3)
     operands.push_back(index);
+  // Each tensor comes with its scale and zero point.
+  for (size_t index = 2; index < op.operandCount(); ++index)
+    if (DataType wanted = op.in(index % 3 == 0 ? 0 : 1).type, given = op.in(index).type;
+        wanted.known() && given.known() && given != wanted)
+      op.failOperand(Kind::Quantization, index,
+                     str("{0} needs operand {1} to be {2}, but it is {3}", *op.node.op, index, wanted, given));
   size_t axis = 0;
   joinShapes(op, operands, axis);
 }
@@ -135,7 +147,7 @@ Shape splitSizes(OpContext &op, Dim whole) {
   if (std::ssize(sizes) != count)
     reject("the node has " + counted(count, "result"));
   Dim total = std::accumulate(sizes.begin(), sizes.end(), Dim(0));
-  if (llvm::any_of(sizes, [](Dim size) { return size.range().high < 0; }) ||
+  if (llvm::any_of(sizes, [&](Dim size) { return !op.canBeSize(size); }) ||
       !op.admits(Requirement::Relation::Equal, total, whole) ||
       (!total.known() && llvm::all_of(sizes, [](Dim size) { return size.isConstant(); })))
     reject(str("they do not add up to {0}", whole));
@@ -239,7 +251,8 @@ void inferSlice(OpContext &op) {
 }
 
 void inferPad(OpContext &op) {
-  op.expectRank(1, 1);
+  op.rank(1) == 2 && op.dim(1, 0) == 1 && !op.in(1).constant ? op.expectList(1) : op.expectRank(1, 1);
+  op.expectRank(3, 1);
   op.expectOneElement(2);
   if (!op.ranked(0))
     return;
@@ -259,7 +272,7 @@ void inferPad(OpContext &op) {
     Dim &size = result[op.axis(named, result.size(), "axes")];
     Dim growth = (*pads)[entry] + (*pads)[entry + axes->size()];
     size = growth == 0 ? size : size + growth;
-    if (size.range().high < 0)
+    if (!growth.isNonNegative() && !op.canBeSize(size))
       op.failOperand(Kind::ShapeMismatch, 0, str("Pad crops more than {0} has along axis {1}", op.in(0), named));
   }
   op.setShape(result);

@@ -1,4 +1,5 @@
 #include "core/io/data_layout.h"
+#include "core/io/prepacked.h"
 
 #include <numeric>
 
@@ -59,6 +60,10 @@ DataLayout DataLayout::ofUsedParts(ArrayRef<TensorSite> sites) {
   for (const TensorSite &site : sites)
     extents.push_back(extentOf(*site.tensor));
   const InputFile &file = *extents.front().file;
+  for (const TensorSite &site : sites)
+    for (const auto &[key, packed] : PrepackedBuffers::of(*site.tensor->external))
+      for (const PrepackedBuffers::Buffer &buffer : packed.buffers)
+        extents.push_back({.file = &file, .offset = buffer.offset, .size = buffer.length});
   // An empty extent at the end lets the last run take in trailing padding.
   extents.push_back({.file = &file, .offset = file.size()});
   std::vector<size_t> order(extents.size());
@@ -72,16 +77,17 @@ DataLayout DataLayout::ofUsedParts(ArrayRef<TensorSite> sites) {
     const Blob &extent = extents[index];
     assert(extent.file == &file);
     Blob &run = layout.pieces.back();
-    bool isTensor = index < sites.size();
+    bool isUsed = index + 1 < extents.size();
     if (extent.offset <= endOf(run) || isPadding(file, endOf(run), extent.offset)) {
       uint64_t growth = std::max(endOf(run), endOf(extent)) - endOf(run);
       run.size += growth;
       layout.size += growth;
-    } else if (isTensor) {
+    } else if (isUsed) {
       appendAligned(layout, extent, extent.offset % kAlignment);
     }
-    if (isTensor)
-      layout.offsets[index] = layout.size - (endOf(layout.pieces.back()) - extent.offset);
+    if (isUsed)
+      (index < sites.size() ? layout.offsets[index] : layout.bufferOffsets[extent.offset]) =
+          layout.size - (endOf(layout.pieces.back()) - extent.offset);
   }
   assert(layout.size <= file.size());
   return layout;

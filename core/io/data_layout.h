@@ -1,6 +1,7 @@
 #pragma once
 
 #include "core/ir/model.h"
+#include <map>
 
 namespace onnxlint {
 
@@ -9,6 +10,8 @@ struct DataLayout {
   std::vector<Blob> pieces;
   /// One for each tensor, in the order given.
   std::vector<uint64_t> offsets;
+  /// Where the tensors' prepacked buffers go, by the offset that each had.
+  std::map<uint64_t, uint64_t> bufferOffsets;
   uint64_t size = 0;
 
   /// Lays the tensors end to end, each on a page.

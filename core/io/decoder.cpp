@@ -4,6 +4,7 @@
 #include "core/ir/editing.h"
 #include "core/ir/name_binding.h"
 #include "core/support/limits.h"
+#include "core/support/text.h"
 
 #include <llvm/ADT/ScopeExit.h>
 #include <llvm/ADT/SmallString.h>
@@ -13,6 +14,8 @@ namespace {
 
 using editing::edit;
 using Role = Declaration::Role;
+/// The bodies of a field that holds one message. Protobuf merges them.
+using Parts = SmallVector<Span, 1>;
 using Rest = llvm::SmallString<32>;
 
 /// The names that one function's operands and declarations ask for, until all of its definitions are known.
@@ -171,15 +174,15 @@ private:
     names_ = nullptr;
   }
 
-  void readGraph(Span span, Graph &result) {
-    auto nesting = nestOnce(span);
+  void readGraph(ArrayRef<Span> parts, Graph &result) {
+    auto nesting = nestOnce(parts.front());
     Rest rest(result.rest);
     auto addInitializer = [&](const Tensor *tensor) {
       Value &value = editing::newValue(model_, result, Value::Kind::Initializer, tensor->name);
       value.initializer = tensor;
       result.initializers.push_back(&value);
     };
-    in_.forEachField(span, [&](const Field &field) {
+    in_.forEachField(parts, [&](const Field &field) {
       switch (field.tag) {
       case graph::kNode: readNode(field.body, result); return;
       case graph::kName: result.name = in_.text(field.body); return;
@@ -208,50 +211,59 @@ private:
 
   void readDeclaration(Span span, Graph &owner, Role role) {
     StringRef name;
-    const Type *declaredType = nullptr;
+    Parts declaredType;
     Rest rest;
     in_.forEachField(span, [&](const Field &field) {
       if (field.tag == declaration::kName)
         name = in_.text(field.body);
       else if (field.tag == declaration::kType)
-        declaredType = readType(field.body);
+        declaredType.push_back(field.body);
       else
         rest += in_.encoded(field);
     });
     Declaration &result = declare(owner, role, name);
-    result.type = declaredType;
+    result.type = declaredType.empty() ? nullptr : readType(declaredType);
     result.rest = save(rest);
   }
 
-  const Type *readType(Span span) {
-    auto nesting = nestOnce(span);
-    Type result{.encoded = in_.text(span)};
+  const Type *readType(ArrayRef<Span> parts) {
+    auto nesting = nestOnce(parts.front());
+    auto textOf = [&](Span part) { return in_.text(part); };
+    Type result{.encoded = parts.size() == 1 ? textOf(parts.front())
+                                             : arena_.save(joined(llvm::map_range(parts, textOf), ""))};
+    Parts content, shape, inner;
     Rest rest;
-    in_.forEachField(span, [&](const Field &field) {
-      const auto *kind = llvm::find(type::kKinds, field.tag);
-      if (kind == type::kKinds.end()) {
+    in_.forEachField(parts, [&](const Field &field) {
+      const auto *found = llvm::find(type::kKinds, field.tag);
+      if (found == type::kKinds.end()) {
         rest += in_.encoded(field);
         return;
       }
-      result.kind = static_cast<Type::Kind>(kind - type::kKinds.begin());
-      bool isTensor = result.kind == Type::Kind::Tensor || result.kind == Type::Kind::Sparse;
-      Tag innerTag = result.kind == Type::Kind::Map ? type::kMapValue : type::kInner;
-      in_.forEachField(field.body, [&](const Field &part) {
-        if (part.tag == type::kElem)
-          result.elem = static_cast<ElemType>(part.varint);
-        else if (isTensor && part.tag == type::kShape)
-          result.shape = readShape(part.body);
-        else if (!isTensor && result.kind != Type::Kind::Opaque && part.tag == innerTag)
-          result.inner = readType(part.body);
-      });
+      // The kinds exclude each other, so another one starts afresh.
+      if (auto kind = static_cast<Type::Kind>(found - type::kKinds.begin()); std::exchange(result.kind, kind) != kind)
+        content.clear();
+      content.push_back(field.body);
     });
+    bool isTensor = result.kind == Type::Kind::Tensor || result.kind == Type::Kind::Sparse;
+    Tag innerTag = result.kind == Type::Kind::Map ? type::kMapValue : type::kInner;
+    in_.forEachField(content, [&](const Field &part) {
+      if (part.tag == type::kElem)
+        result.elem = static_cast<ElemType>(part.varint);
+      else if (isTensor && part.tag == type::kShape)
+        shape.push_back(part.body);
+      else if (!isTensor && result.kind != Type::Kind::Opaque && part.tag == innerTag)
+        inner.push_back(part.body);
+    });
+    if (!shape.empty())
+      result.shape = readShape(shape);
+    result.inner = inner.empty() ? nullptr : readType(inner);
     result.rest = save(rest);
     return arena_.make(result);
   }
 
-  ArrayRef<Axis> readShape(Span span) {
+  ArrayRef<Axis> readShape(ArrayRef<Span> parts) {
     SmallVector<Axis, 4> axes;
-    in_.forEachField(span, [&](const Field &field) {
+    in_.forEachField(parts, [&](const Field &field) {
       if (field.tag != type::kAxis)
         return;
       Axis axis;
@@ -339,7 +351,9 @@ private:
         rest += in_.encoded(field);
       }
     }
-    readAttributeValues(isList(result.stored) ? ArrayRef(fields) : ArrayRef(fields).take_back(), owner, result);
+    // A later number or text replaces an earlier one.
+    readAttributeValues(result.stored <= AttrKind::String ? ArrayRef(fields).take_back() : ArrayRef(fields), owner,
+                        result);
     result.rest = save(rest);
     return result;
   }
@@ -366,6 +380,16 @@ private:
     result.count = items.size();
   }
 
+  /// Each field is an item of a list, or else a part of the one message.
+  template <class Read> void readMessages(ArrayRef<Field> fields, Attribute &result, Read read) {
+    auto parts = llvm::to_vector<1>(llvm::map_range(fields, std::mem_fn(&Field::body)));
+    SmallVector<decltype(read(parts)), 1> items;
+    for (ArrayRef<Span> left = parts; !left.empty(); left = left.drop_front(isList(result.stored) ? 1 : left.size()))
+      items.push_back(read(isList(result.stored) ? left.take_front() : left));
+    result.items = arena_.copy(items).data();
+    result.count = items.size();
+  }
+
   void readAttributeValues(ArrayRef<Field> fields, const Node *owner, Attribute &result) {
     switch (result.stored) {
     case AttrKind::Undefined: return;
@@ -388,23 +412,19 @@ private:
                                   [&](const Field &field, auto &items) { items.push_back(in_.text(field.body)); });
     case AttrKind::Tensor:
     case AttrKind::Tensors:
-      return readItems<const Tensor *>(
-          fields, result, [&](const Field &field, auto &items) { items.push_back(readTensor(field.body)); });
+      return readMessages(fields, result, [&](ArrayRef<Span> parts) -> const Tensor * { return readTensor(parts); });
     case AttrKind::SparseTensor:
     case AttrKind::SparseTensors:
-      return readItems<const Tensor *>(
-          fields, result, [&](const Field &field, auto &items) { items.push_back(readSparseTensor(field.body)); });
+      return readMessages(fields, result, [&](ArrayRef<Span> parts) { return readSparseTensor(parts); });
     case AttrKind::Type:
-    case AttrKind::Types:
-      return readItems<const Type *>(fields, result,
-                                     [&](const Field &field, auto &items) { items.push_back(readType(field.body)); });
+    case AttrKind::Types: return readMessages(fields, result, [&](ArrayRef<Span> parts) { return readType(parts); });
     case AttrKind::Graph:
     case AttrKind::Graphs:
-      return readItems<const Graph *>(owner ? fields : ArrayRef<Field>(), result, [&](const Field &field, auto &items) {
+      return readMessages(owner ? fields : ArrayRef<Field>(), result, [&](ArrayRef<Span> parts) -> const Graph * {
         Graph &subgraph = editing::addGraph(model_, owner->function(), owner);
-        readGraph(field.body, subgraph);
+        readGraph(parts, subgraph);
         mergeInputDefaults(subgraph);
-        items.push_back(&subgraph);
+        return &subgraph;
       });
     }
   }
@@ -414,19 +434,20 @@ private:
       throw DecodeError{.kind = DecodeError::Kind::BadField, .offset = field.start};
   }
 
-  Tensor *readTensor(Span span) {
+  Tensor *readTensor(ArrayRef<Span> parts) {
     Tensor &result = *arena_.make<Tensor>();
     SmallVector<int64_t, 6> dims;
     SmallVector<Payload, 1> payloads;
     SmallVector<StringRef, 0> strings;
     SmallVector<Field, 3> externalEntries;
-    bool isExternal = false;
+    // The last of each counts. A default value rides along, so that it is written back.
+    std::optional<Field> elem, location;
     Rest rest;
-    in_.forEachField(span, [&](const Field &field) {
+    in_.forEachField(parts, [&](const Field &field) {
       if (field.tag == tensor::kDim || field.tag == tensor::kPackedDims)
         in_.forEachVarint(field, [&](int64_t dim) { dims.push_back(dim); });
-      else if (field.tag == tensor::kElem && static_cast<int32_t>(field.varint) != 0)
-        result.elem = static_cast<ElemType>(field.varint);
+      else if (field.tag == tensor::kElem)
+        elem = field;
       else if (field.tag == tensor::kName)
         result.name = in_.text(field.body);
       else if (std::optional<DataField> dataField = dataFieldOf(field.tag))
@@ -435,14 +456,20 @@ private:
         strings.push_back(in_.text(field.body));
       else if (field.tag == tensor::kExternalEntry)
         externalEntries.push_back(field);
-      else if (field.tag == tensor::kLocation && field.varint == tensor::kExternal)
-        isExternal = true;
+      else if (field.tag == tensor::kLocation)
+        location = field;
       else
         rest += in_.encoded(field);
     });
+    result.elem = elem ? static_cast<ElemType>(elem->varint) : ElemType::Undefined;
+    bool isExternal = location && location->varint == tensor::kExternal;
+    if (elem && result.elem == ElemType::Undefined)
+      rest += in_.encoded(*elem);
+    if (location && !isExternal)
+      rest += in_.encoded(*location);
     for (Payload &payload : payloads)
       if (!payload.bytes.data && !payload.bytes.file)
-        payload.bytes = gatherPayload(span, payload.field);
+        payload.bytes = gatherPayload(parts, payload.field);
     result.dims = arena_.copy(dims);
     result.payloads = arena_.copy(payloads);
     result.strings = arena_.copy(strings);
@@ -472,25 +499,25 @@ private:
   }
 
   /// Unpacked entries laid end to end are the packed form.
-  Blob gatherPayload(Span span, DataField dataField) {
+  Blob gatherPayload(ArrayRef<Span> parts, DataField dataField) {
     std::string bytes;
-    in_.forEachField(span, [&](const Field &field) {
+    in_.forEachField(parts, [&](const Field &field) {
       if (dataFieldOf(field.tag) == dataField)
         bytes += in_.text(field.body);
     });
     return Blob::of(arena_.save(bytes));
   }
 
-  const Tensor *readSparseTensor(Span span) {
-    Tensor *values = nullptr;
+  const Tensor *readSparseTensor(ArrayRef<Span> parts) {
+    Parts values, indices;
     SparseLayout layout;
     SmallVector<int64_t> dims;
     Rest rest;
-    in_.forEachField(span, [&](const Field &field) {
+    in_.forEachField(parts, [&](const Field &field) {
       if (field.tag == sparse::kValues)
-        values = readTensor(field.body);
+        values.push_back(field.body);
       else if (field.tag == sparse::kIndices)
-        layout.indices = readTensor(field.body);
+        indices.push_back(field.body);
       else if (field.tag == sparse::kDim || field.tag == sparse::kPackedDims)
         in_.forEachVarint(field, [&](int64_t dim) { dims.push_back(dim); });
       else
@@ -498,8 +525,9 @@ private:
     });
     layout.dims = arena_.copy(dims);
     layout.rest = save(rest);
-    layout.hasValues = values != nullptr;
-    Tensor *result = values ? values : arena_.make<Tensor>();
+    layout.hasValues = !values.empty();
+    layout.indices = indices.empty() ? nullptr : readTensor(indices);
+    Tensor *result = readTensor(values);
     result->sparse = arena_.make(layout);
     return result;
   }

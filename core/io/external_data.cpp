@@ -1,6 +1,7 @@
 #include "core/io/external_data.h"
 
 #include "core/io/file_kind.h"
+#include "core/io/prepacked.h"
 #include "core/support/text.h"
 
 #include <llvm/ADT/StringExtras.h>
@@ -83,7 +84,7 @@ DataFolder::Found DataFolder::open(StringRef location) {
 DataFolder::Found DataFolder::findBytes(ExternalData &data, std::optional<uint64_t> rawSize) {
   uint64_t offset = 0, length = rawSize.value_or(0);
   for (const auto &[key, value] : data.entries) {
-    if (!llvm::is_contained({"location", "offset", "length", "checksum"}, key))
+    if (!llvm::is_contained({"location", "offset", "length", "checksum"}, key) && !ExternalData::isPrepackedKey(key))
       return {nullptr, Problem::Malformed, str("the external data has the unknown key \"{0}\"", key)};
     if ((key == "offset" || key == "length") && !value.empty() &&
         value.getAsInteger(10, key == "offset" ? offset : length))
@@ -103,6 +104,9 @@ DataFolder::Found DataFolder::findBytes(ExternalData &data, std::optional<uint64
     return {nullptr, Problem::TooShort,
             str("the data file \"{0}\" has {1} bytes, too few for {2} at offset {3}", location, file->size(), length,
                 offset)};
+  for (const auto &[key, value] : data.entries)
+    if (ExternalData::isPrepackedKey(key) && !PrepackedBuffers::parse(value, file->size()))
+      return {nullptr, Problem::Malformed, str("the external data's \"{0}\" names no part of \"{1}\"", key, location)};
   data.bytes = {.file = file, .offset = offset, .size = length};
   return {file};
 }

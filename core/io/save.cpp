@@ -4,6 +4,7 @@
 #include "core/io/data_layout.h"
 #include "core/io/data_references.h"
 #include "core/io/external_data.h"
+#include "core/io/prepacked.h"
 #include "core/io/writer.h"
 #include "core/support/limits.h"
 #include "core/support/text.h"
@@ -158,6 +159,11 @@ Error StagedModel::copyDataFile(Rewriter &rewriter, StringRef location, ArrayRef
     setEntry(rewriter, data, "location", *name);
     if (offset != data.bytes.offset)
       setEntry(rewriter, data, "offset", std::to_string(offset));
+    for (auto &[key, packed] : PrepackedBuffers::of(data)) {
+      for (PrepackedBuffers::Buffer &buffer : packed.buffers)
+        buffer.offset = layout.bufferOffsets.at(buffer.offset);
+      setEntry(rewriter, data, key, packed.text());
+    }
     // A checksum that was wrong stays wrong, and one of the tensor's own bytes stays right.
     if (data.entry("checksum").equals_insensitive(oldChecksum))
       setEntry(rewriter, data, "checksum", newChecksum);

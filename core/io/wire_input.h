@@ -52,6 +52,11 @@ public:
     }
   }
 
+  /// A message that is given in several parts is the same as their fields in a row.
+  template <class Visit> void forEachField(ArrayRef<Span> parts, Visit visit) {
+    for (Span part : parts)
+      forEachField(part, visit);
+  }
   /// Visits one varint, or each of a packed list.
   template <class Visit> void forEachVarint(const Field &field, Visit visit) {
     load(field.body);

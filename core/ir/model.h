@@ -224,6 +224,11 @@ inline size_t Use::index() const { return this - user->operands.data(); }
 inline const Function &Node::function() const { return *graph->function; }
 inline bool Graph::isMain() const { return !owner && function->isMain; }
 
+/// Whether the file holds the value's elements.
+inline bool isLiteral(const Value &value) {
+  return value.initializer || (value.producer && value.producer->is("Constant"));
+}
+
 /// Visits a graph, then the graphs nested in it.
 void forEachGraph(const Graph &graph, function_ref<void(const Graph &)> visit);
 void forEachGraph(const Model &model, function_ref<void(const Graph &)> visit);

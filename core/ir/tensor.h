@@ -33,6 +33,8 @@ struct ExternalData {
   bool isPlanned = false;
 
   StringRef entry(StringRef key) const;
+  /// Under such keys ONNX Runtime lists further parts of the file: the tensor as its kernels have packed it.
+  static bool isPrepackedKey(StringRef key) { return key.starts_with("prepacked"); }
 };
 
 struct Tensor;

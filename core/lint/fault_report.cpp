@@ -1,6 +1,7 @@
 #include "core/lint/fault_report.h"
 #include "core/analysis/misnamed_axes.h"
 #include "core/analysis/remedy_trial.h"
+#include <llvm/ADT/StringExtras.h>
 
 namespace onnxlint {
 
@@ -22,18 +23,29 @@ void offerRemedy(const Fault &fault, RuleContext &context, Diagnostic &diagnosti
   Safety safety = safeIf(remedy.isCertain);
   std::string role = fault.schema->input(index) ? fault.schema->input(index)->name : "";
   auto changeAttribute = [&](std::string title) {
-    if (const Declaration *declared = context.get<RemedyTrial>().contradiction(node))
+    const auto &trial = context.get<RemedyTrial>();
+    const Declaration *declared = trial.contradiction(node);
+    StringRef changed = name;
+    if (!fault.rival.empty() && trial.decidesBetweenRivals(node)) {
+      changed = declared ? fault.rival : name;
+      title =
+          str("remove the attribute {0}, since the declared shapes follow {1}", changed, declared ? name : fault.rival);
+      safety = std::min(declared ? Safety::Unsafe : safety, safeIf(trial.hasOneRivalry()));
+    } else if (declared) {
       diagnostic.noFix(str("to {0} would contradict the declared shape of \"{1}\"", title, declared->value->name));
-    else
-      diagnostic.fix(safety, std::move(title), [=, &node](Rewriter &rewriter) {
-        rewriter.setAttributes(node, remedy.appliedTo(node.attributes, name, rewriter.arena()));
-      });
+      return;
+    }
+    diagnostic.fix(safety, std::move(title), [=, &node](Rewriter &rewriter) {
+      rewriter.setAttributes(node, remedy.appliedTo(node.attributes, changed, rewriter.arena()));
+    });
   };
   switch (remedy.kind) {
   case Remedy::Kind::None: return;
   case Remedy::Kind::SetInt: return changeAttribute(str("set {0} to {1}", name, joined(remedy.values)));
   case Remedy::Kind::SetInts: return changeAttribute(str("set {0} to {1}", name, listed(remedy.values)));
   case Remedy::Kind::SetString: return changeAttribute(str("set {0} to \"{1}\"", name, remedy.text));
+  case Remedy::Kind::SetStrings:
+    return changeAttribute(str("set {0} to {1}", name, listed(llvm::split(remedy.text, ' '))));
   case Remedy::Kind::RemoveAttribute: return changeAttribute(str("remove the attribute {0}", name));
   case Remedy::Kind::ReshapeOperand:
     diagnostic.fix(safety, str("reshape {0} to {1}", role, listed(remedy.values)),
@@ -42,6 +54,13 @@ void offerRemedy(const Fault &fault, RuleContext &context, Diagnostic &diagnosti
                        return reshaped(builder, value, constant, remedy.values);
                      });
                    });
+    return;
+  case Remedy::Kind::SqueezeOperand:
+    diagnostic.fix(
+        safety, str("drop the axes {0} of {1}", listed(remedy.values), role), [=, &node](Rewriter &rewriter) {
+          wrapOperand(rewriter, node, index,
+                      [&](Builder &builder, const Value *value) { return builder.squeeze(value, remedy.values); });
+        });
     return;
   case Remedy::Kind::SetOperand:
     diagnostic.fix(safety, str("set {0} to {1}", role, listed(remedy.values)), [=, &node](Rewriter &rewriter) {

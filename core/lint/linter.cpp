@@ -1,6 +1,8 @@
 #include "core/lint/linter.h"
 
 #include "core/analysis/downstream.h"
+#include "core/analysis/liveness.h"
+#include "core/lint/exporter.h"
 
 #include <llvm/ADT/StringExtras.h>
 
@@ -37,6 +39,7 @@ Linter::Linter(AnalysisManager &analyses, const LintOptions &options, bool finds
       visit(*instance);
     mergeInstances(*function, first);
   }
+  excuseUncalledFunctions();
   for (const Diagnostic &diagnostic : diagnostics)
     if (const Finding &finding = diagnostic.finding;
         findsEveryFault && (finding.severity == Severity::Error || finding.blocksRuntime))
@@ -79,7 +82,8 @@ void Linter::visit(const Instance &instance) {
           rule->onNode(node, context_);
         }
   });
-  for (const Fault &fault : instance.faults)
+  // What a dead branch would do is beside the point; a rule of its own asks whether it stops the load.
+  for (const Fault &fault : llvm::make_filter_range(instance.faults, std::not_fn(&Fault::isInDeadBranch)))
     for (const Rule *rule : faultRules_[static_cast<size_t>(fault.kind)]) {
       size_t first = diagnostics.size();
       context_.rule_ = rule;
@@ -97,7 +101,7 @@ void Linter::mergeInstances(const Function &function, size_t first) {
     return;
   using Key = std::tuple<const void *, const void *, const void *, const void *, size_t, StringRef>;
   struct Seen {
-    size_t index, agreeing = 0;
+    size_t index, agreeing = 0, reporting = 0;
   };
   DenseMap<Key, Seen> seen;
   size_t kept = first;
@@ -111,14 +115,37 @@ void Linter::mergeInstances(const Function &function, size_t first) {
       std::swap(diagnostics[kept++], diagnostics[index]);
     const Finding &original = diagnostics[entry->second.index].finding,
                   &repeat = isNew ? original : diagnostics[index].finding;
+    ++entry->second.reporting;
     entry->second.agreeing += original.fix && repeat.fix && original.fix->title == repeat.fix->title &&
                               original.fix->safety == repeat.fix->safety;
   }
   diagnostics.resize(kept);
-  for (const auto &[key, entry] : seen)
-    if (Diagnostic &diagnostic = diagnostics[entry.index];
-        diagnostic.hasFix() && !diagnostic.isModelWide && entry.agreeing < instanceCount)
+  for (const auto &[key, entry] : seen) {
+    Diagnostic &diagnostic = diagnostics[entry.index];
+    if (!diagnostic.hasFix() || diagnostic.isModelWide || entry.agreeing >= instanceCount)
+      continue;
+    // A fault in one call can hide the types of the next.
+    const Node *node = diagnostic.anchor.node;
+    size_t hidden = llvm::count_if(context_.shapes.instancesOf(function), [&](const Instance *instance) {
+      return node && instance != diagnostic.instance && llvm::any_of(node->operands, [&](const Use &use) {
+               return use.value && !(*instance)[use.value].type.known() && !(*instance)[use.value].absent;
+             });
+    });
+    if (entry.agreeing == entry.reporting && entry.agreeing + hidden >= instanceCount)
+      diagnostic.makeGuess("the types in other calls of the function are not known");
+    else
       diagnostic.noFix(kCallsDiffer.str());
+  }
+}
+
+/// A runtime may never look at the nodes of a function that nothing calls.
+void Linter::excuseUncalledFunctions() {
+  if (context_.model.localFunctions().empty() || !context_.shapes.recursions().empty())
+    return;
+  for (Diagnostic &diagnostic : diagnostics)
+    if (const Node *node = diagnostic.anchor.node;
+        node && diagnostic.finding.severity == Severity::Error && !context_.get<Liveness>().isCalled(node->function()))
+      context_.rate(diagnostic, oddity::kFaultInUncalledFunction);
 }
 
 void Linter::reviewFixes() {
@@ -170,6 +197,8 @@ void Linter::finish(Diagnostic &diagnostic) {
     finding.severity = chosen->second;
   if (finding.help.empty())
     finding.help = rule.help;
+  if (StringRef(finding.help).contains('{'))
+    finding.help = inWordsOf(exporterOf(context_.model), finding.help);
   if (finding.fix && options_.unfixable.contains(&rule))
     diagnostic.noFix("the rule is set as unfixable");
   bool addsNodes = traitsOf(diagnostic.phase).addsNodes && !diagnostic.isModelWide;

@@ -41,6 +41,7 @@ private:
   void visit(const Instance &instance);
   ArrayRef<const Rule *> rulesFor(const Operator &op);
   void mergeInstances(const Function &function, size_t first);
+  void excuseUncalledFunctions();
   void reviewFixes();
   void doubtWhatFollowsInvalidNodes();
   void finish(Diagnostic &diagnostic);

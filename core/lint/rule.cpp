@@ -100,14 +100,19 @@ Diagnostic &RuleContext::block(Diagnostic &diagnostic, const Target &target) con
   bool blocksAnother = !finding.targets.empty() && finding.severity == Severity::Error;
   finding.blocksRuntime = !isStated;
   return diagnostic.concerns(target).severity(
-      blocksAnother || (isStated && target.description().isMeasured) ? Severity::Error : Severity::Warning);
+      blocksAnother || (isStated && settings.targets.isMeasured(target)) ? Severity::Error : Severity::Warning);
 }
 
-Diagnostic &RuleContext::rate(Diagnostic &diagnostic, Oddity oddity) const {
+Diagnostic &RuleContext::rate(Diagnostic &diagnostic, const Oddity &oddity) const {
+  const Operator *op = diagnostic.anchor.node ? diagnostic.anchor.node->op : nullptr;
   diagnostic.severity(Severity::Warning);
-  for (const Target &target : settings.targets.all())
-    if (target.refuses(oddity))
-      block(diagnostic, target);
+  for (const Target &target : settings.targets.all()) {
+    if (!target.refuses(oddity, op))
+      continue;
+    if (oddity.breaksSpecification && settings.targets.stated.empty())
+      return diagnostic.severity(Severity::Error);
+    block(diagnostic, target);
+  }
   return diagnostic;
 }
 

@@ -31,7 +31,7 @@ struct Rule {
   StringRef summary;
   /// Markdown.
   StringRef doc;
-  /// What to do at the source, unless the finding says something more exact.
+  /// What to do at the source, unless the finding says something more exact. `inWordsOf` has its placeholders.
   StringRef help;
   /// Why no fix is offered, unless the finding gives a reason.
   StringRef whyNoFix;
@@ -142,8 +142,9 @@ public:
   void withdrawLast() { diagnostics_.pop_back(); }
   /// Marks a finding as one that the target cannot run: an error if that was stated and measured, else a warning.
   Diagnostic &block(Diagnostic &diagnostic, const Target &target) const;
-  /// Makes the finding a warning, and then blocks each target that refuses the oddity.
-  Diagnostic &rate(Diagnostic &diagnostic, Oddity oddity) const;
+  /// Makes the finding a warning, and then blocks each target that refuses the oddity. A breach of the specification
+  /// that the assumed target refuses is an error.
+  Diagnostic &rate(Diagnostic &diagnostic, const Oddity &oddity) const;
 
 private:
   friend class Linter;

@@ -18,7 +18,7 @@ constexpr size_t kRank = 64;
 constexpr size_t kExpandedNodes = 500'000;
 /// Elements of a tensor whose values are followed through the graph.
 constexpr size_t kFoldedElements = 64;
-/// Elements of a constant that an operator's checks read.
+/// Elements of a constant that are held in memory to fold or rewrite it. Checks stream any number.
 constexpr size_t kInspectedElements = 1 << 16;
 constexpr unsigned kExpressionSize = 96;
 constexpr unsigned kFixRounds = 1000;

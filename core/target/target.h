@@ -68,10 +68,12 @@ public:
 
   /// Null if it takes every valid node.
   virtual std::unique_ptr<Judge> makeJudge(const Settings & /*settings*/) const { return nullptr; }
-  /// A check of the attributes and shapes of this operator's nodes; null if there is none.
-  virtual Restriction restrictionOn(const Operator & /*op*/) const { return nullptr; }
-  /// False unless it is known to.
-  virtual bool refuses(Oddity /*oddity*/) const { return false; }
+  /// The checks of the attributes and shapes of this operator's nodes.
+  virtual std::vector<Restriction> restrictionsOn(const Operator & /*op*/) const { return {}; }
+  /// False unless it is known to. `op` is that of the node with the oddity, if there is one.
+  virtual bool refuses(const Oddity & /*oddity*/, const Operator * /*op*/) const { return false; }
+  /// Whether it provides an operator of this name, in any domain, of which it has no schema.
+  virtual bool hasPlugin(StringRef /*name*/) const { return false; }
 
 private:
   Description description_;

@@ -10,7 +10,10 @@ struct Targets {
   /// Stands in if none is stated. Its own operators are understood in any case.
   std::shared_ptr<const Target> assumed;
 
-  /// Adds `NAME[@VERSION]`.
+  /// For a stated release that has no table: the target that stands in for it, and the release.
+  std::vector<std::pair<const Target *, std::string>> standIns;
+
+  /// Adds `NAME[@VERSION]`. A release with no table gets the nearest.
   Error add(StringRef text, ArrayRef<TargetKind> kinds);
 
   auto all() const {
@@ -25,7 +28,11 @@ struct Targets {
         return found;
     return nullptr;
   }
-  bool anyRefuses(Oddity oddity) const;
+  /// Whether what the target refuses was seen in the very release that was stated.
+  bool isMeasured(const Target &target) const;
+  bool anyRefuses(const Oddity &oddity) const;
+  /// Whether targets are stated, and each has such a plugin.
+  bool allHavePlugin(StringRef name) const;
   SmallVector<Restriction, 1> restrictionsOn(const Operator &op) const;
 
   /// The newest that a fix may move a model to.

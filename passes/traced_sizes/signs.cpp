@@ -81,7 +81,8 @@ std::vector<Sign> findSigns(const ShapeAnalysis &shapes) {
       if (std::optional<Sign> sign = signInOutput(shapes, *output, axis))
         signs.push_back(*sign);
   for (const Constraint &constraint : shapes.main().constraints)
-    if (constraint.verdict.kind != Verdict::Kind::Pinned && constraint.node->is("Reshape"))
+    if (constraint.verdict.kind != Verdict::Kind::Pinned && constraint.node->is("Reshape") &&
+        constraint.requirement.relation != Requirement::Relation::AtMost)
       addReshapeSigns(shapes.main(), *constraint.node, signs);
   return signs;
 }

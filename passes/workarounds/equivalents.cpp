@@ -64,20 +64,4 @@ std::optional<Retyping> planEquivalent(const RuleContext &context, const Node &n
   });
 }
 
-void putSequenceFirst(Rewriter &rewriter, const Node &node) {
-  auto transposeBy = [&](SmallVector<int64_t, 4> order) {
-    return [&rewriter, order](Builder &builder, const Value *value) {
-      return builder.op("Transpose", value, rewriter.intsAttribute("perm", order));
-    };
-  };
-  constexpr size_t kData = 0, kHidden = 5, kCell = 6;
-  for (size_t index : {kData, kHidden, kCell})
-    if (node.operand(index))
-      wrapOperand(rewriter, node, index, transposeBy({1, 0, 2}));
-  for (size_t index = 0; index < node.results.size(); ++index)
-    if (node.result(index))
-      wrapResult(rewriter, node, index, index == 0 ? transposeBy({2, 0, 1, 3}) : transposeBy({1, 0, 2}));
-  rewriter.removeAttribute(node, "layout");
-}
-
 } // namespace onnxlint

@@ -8,7 +8,4 @@ namespace onnxlint {
 bool isBounding(const Node &node);
 /// An exact rewrite of a node into operators that take `elem` at more opsets and in more runtimes; empty if none.
 std::optional<Retyping> planEquivalent(const RuleContext &context, const Node &node, ElemType elem);
-/// Transposes around a recurrent node with the batch axis first, which then has the sequence axis first.
-void putSequenceFirst(Rewriter &rewriter, const Node &node);
-
 } // namespace onnxlint

@@ -21,7 +21,7 @@ Rule rule() {
       .phase = FixPhase::Interface,
       .summary = "The model lists one output twice.",
       .doc = "Often another value was meant. Removing the repeat is unsafe, since it moves the outputs after it.",
-      .help = "give each output its own name in output_names",
+      .help = "give each output its own name in {outputs}",
       .onModel = check,
   };
 }

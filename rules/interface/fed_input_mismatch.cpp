@@ -1,5 +1,7 @@
+#include "core/analysis/fed_sizes.h"
 #include "core/analysis/feed.h"
 #include "core/lint/rule.h"
+#include "passes/dynamic_batch.h"
 
 namespace onnxlint::rules::fed_input_mismatch {
 namespace {
@@ -36,24 +38,9 @@ void checkElem(RuleContext &context, const FedInput &fed, const Declaration &inp
                  });
 }
 
-/// Records the sizes that the feed gives the model's axes. False if the shape cannot fit.
-bool bindShape(ArrayRef<std::string> fed, ArrayRef<Dim> shape, AxisSizes &sizes) {
-  if (fed.size() != shape.size())
-    return false;
-  for (auto [text, size] : llvm::zip_equal(fed, shape)) {
-    int64_t number = 0;
-    bool isFixed = !StringRef(text).getAsInteger(10, number) && number >= 0;
-    if (size.isConstant() && (!isFixed || size != number))
-      return false;
-    if (isFixed && size.asSymbol())
-      sizes.try_emplace(size.asSymbol(), number);
-  }
-  return true;
-}
-
 bool fitsShape(ArrayRef<std::string> fed, ArrayRef<Dim> shape) {
-  AxisSizes ignored;
-  return bindShape(fed, shape, ignored);
+  return std::ranges::equal(
+      fed, shape, [](StringRef text, Dim size) { return !size.isConstant() || fedSize(text) == size.offset(); });
 }
 
 /// The feed lacks an axis of size 1, has one too many, or has an image's channels at the other end.
@@ -99,12 +86,47 @@ void offerLayout(Diagnostic &diagnostic, ArrayRef<std::string> fed, const Declar
   }
 }
 
+void checkSizes(RuleContext &context) {
+  const auto &fed = context.get<FedSizes>();
+  if (const std::optional<FedSizes::Breach> &breach = fed.breach) {
+    context.report(*breach->node, "{0} fails at the fed size {1}", *breach->node->op, breach->sizes)
+        .note(breach->limit.empty() ? "--summary shows what the axes must satisfy" : "it needs " + breach->limit)
+        .help("feed sizes that meet the constraints which --summary shows");
+    return;
+  }
+  for (const auto &[input, axis, size, declared] : fed.contradictions)
+    context
+        .report(*input, "axis {0} of \"{1}\" is fed as {2}, but is declared as {3}, which the feed makes {4}", axis,
+                input->value->name, size, (*input->shape())[axis], declared)
+        .severity(Severity::Warning)
+        .help("feed the size that the declaration asks for; a runtime does not check it, and may read past the end")
+        .noFix("the feed or the axis's name is wrong");
+}
+
+/// The inputs whose feed differs from their static shape in the first axis alone, and by one size.
+SmallVector<const Value *, 2> findStaticBatches(const RuleContext &context) {
+  SmallVector<const Value *, 2> inputs;
+  std::optional<std::pair<StringRef, Dim>> batch;
+  for (const auto &[fed, input] : context.get<FeedMatch>().matched) {
+    ArrayRef<Dim> shape = context.fact(input->value).shape;
+    if (!fed->shape || fed->shape->empty() || shape.empty() || !isAdaptable(*input) || fitsShape(*fed->shape, shape) ||
+        !fitsShape(ArrayRef(*fed->shape).drop_front(), shape.drop_front()))
+      continue;
+    if (batch && batch != std::pair(StringRef(fed->shape->front()), shape.front()))
+      return {};
+    batch.emplace(fed->shape->front(), shape.front());
+    inputs.push_back(input->value);
+  }
+  return inputs;
+}
+
 void check(RuleContext &context) {
-  AxisSizes sizes;
+  SmallVector<const Value *, 2> batched = findStaticBatches(context);
+  std::shared_ptr<const Edit> freeing = batched.empty() ? nullptr : planDynamicBatch(context.analyses, batched);
   for (const auto &[fed, input] : context.get<FeedMatch>().matched) {
     checkElem(context, *fed, *input);
     const Fact &fact = context.fact(input->value);
-    if (!fed->shape || !fact.ranked || bindShape(*fed->shape, fact.shape, sizes))
+    if (!fed->shape || !fact.ranked || fitsShape(*fed->shape, fact.shape))
       continue;
     // An axis that --dim holds still is as dynamic as ever.
     if (fed->shape->size() == fact.rank() && !context.settings.dims.empty())
@@ -112,25 +134,13 @@ void check(RuleContext &context) {
     Diagnostic &diagnostic = context
                                  .report(*input, "\"{0}\" is fed with the shape {1}, but the model takes {2}",
                                          fed->name, listed(*fed->shape), listed(fact.shape))
-                                 .help("feed the declared shape, or export with dynamic_axes for the axes that vary");
-    if (isAdaptable(*input) && input->shape() && input->shape()->size() == fact.rank())
+                                 .help("feed the declared shape, or make the axes that vary dynamic in {axes}");
+    if (freeing && llvm::is_contained(batched, input->value))
+      diagnostic.fixTogether(Safety::Unsafe, "make the batch dynamic, since no node needs its size", freeing);
+    else if (isAdaptable(*input) && input->shape() && input->shape()->size() == fact.rank())
       offerLayout(diagnostic, *fed->shape, *input, fact.shape);
   }
-  if (sizes.empty())
-    return;
-  for (const Instance &instance : context.shapes.instances())
-    for (const Constraint &constraint : instance.constraints) {
-      SmallVector<const Atom *, 4> axes = constraint.requirement.symbols();
-      if (!llvm::all_of(axes, [&](const Atom *axis) { return sizes.lookup(axis) > 0; }) ||
-          constraint.requirement.holds([&](const Atom &axis) { return sizes.lookup(&axis); }, false))
-        continue;
-      context
-          .report(*constraint.node, "{0} fails at the fed size {1}", *constraint.node->op,
-                  joined(llvm::map_range(
-                      axes, [&](const Atom *axis) { return str("{0} = {1}", sizeOf(*axis), sizes.lookup(axis)); })))
-          .help("--summary shows what the axes must satisfy");
-      return;
-    }
+  checkSizes(context);
 }
 
 } // namespace
@@ -144,7 +154,10 @@ Rule rule() {
       .doc = R"md(
 A runtime converts nothing, so NumPy's default float64 fails on a float input. Fed sizes are also checked against what
 the graph requires of its axes. The unsafe fix declares what is fed and converts it inside the graph: it casts, adds or
-drops an axis of size 1, or moves an image's channels. The outputs keep their batch axis.
+drops an axis of size 1, or moves an image's channels. The outputs keep their batch axis. A static batch is made dynamic
+if no node needs its size and every output carries it.
+
+A feed that contradicts the axes' names, such as a mask declared as `past + new`, is a warning.
 )md",
       .help = "convert the array before feeding it, or export with the type that you feed",
       .whyNoFix = "no cast or change of layout turns the feed into what the model takes",

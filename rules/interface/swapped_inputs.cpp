@@ -82,7 +82,7 @@ Exporters assign `input_names` by position. A tokenizer lists `token_type_ids` b
 `forward` takes them the other way round, so the model runs and gives wrong values. Swapping the names is unsafe: a
 caller that feeds by position is unaffected, but one that makes up for the swap is broken.
 )md",
-      .help = "list input_names in the order of forward's parameters",
+      .help = "list {inputs} in the order of the source model's parameters",
       .onModel = check,
   };
 }

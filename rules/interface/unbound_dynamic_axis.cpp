@@ -1,4 +1,5 @@
 #include "core/analysis/declared_type.h"
+#include "core/analysis/sampled_sizes.h"
 #include "core/lint/rule.h"
 #include "passes/declarations.h"
 
@@ -16,7 +17,8 @@ void checkInput(RuleContext &context, const Declaration &input) {
       context
           .report(input, "axis 0 of the input \"{0}\" is given as 0, so only an empty tensor can be fed",
                   input.value->name)
-          .help("name the axis in dynamic_axes when exporting, or set dim_param in place of dim_value")
+          .help("make the axis dynamic in {axes}, or set dim_param in place of dim_value")
+          .severity(Severity::Warning)
           .inPhase(FixPhase::Structure)
           .fix(Safety::Unsafe, str("make the axis dynamic, as {0}", name),
                [&input, name](Rewriter &rewriter) { setAxis(rewriter, input, 0, {.name = name}); });
@@ -29,14 +31,15 @@ void checkInput(RuleContext &context, const Declaration &input) {
                 isNegative(axis) ? "axis {0} of the input \"{1}\" is given as {2}, which is no size"
                                  : "axis {0} of the input \"{1}\" has neither a size nor a name",
                 index, input.value->name, axis)
-        .help(str("name it in dynamic_axes when exporting, or make it static with --dim '{0}=N' --fix",
+        .help(str("name it in {{axes}, or make it static with --dim '{0}=N' --fix",
                   positionalAxisName(*input.value, index)))
+        .severity(isNegative(axis) ? Severity::Warning : Severity::Info)
         .fix(Safety::Safe, str("name the axis {0}", name),
              [&input, index = index, name](Rewriter &rewriter) { setAxis(rewriter, input, index, {.name = name}); });
   }
 }
 
-void checkDerived(RuleContext &context, const Declaration &entry) {
+void checkDerived(RuleContext &context, const Declaration &entry, llvm::StringMap<Dim> &sizesByName) {
   bool isOutput = entry.role == Declaration::Role::Output && entry.graph->isMain();
   ArrayRef<Axis> axes = entry.shape().value_or(ArrayRef<Axis>());
   const Fact &fact = context.fact(entry.value);
@@ -52,6 +55,15 @@ void checkDerived(RuleContext &context, const Declaration &entry) {
                        isUnbound ? "axis {0} of the output \"{1}\" is named \"{2}\", which no input binds"
                                  : "axis {0} of \"{1}\" is given as {2}, which is no size",
                        index, entry.value->name, axis);
+    if (isNegative(axis))
+      diagnostic.severity(Severity::Warning);
+    // A runtime takes what follows from values with one name to have one size, and lets it share a buffer.
+    if (isUnbound && entry.value->firstUse) {
+      auto [first, isNew] = sizesByName.try_emplace(axis.name, size);
+      if (!isNew && context.get<SampledSizes>().differ(first->second, size))
+        diagnostic.severity(Severity::Warning)
+            .note(str("the name also stands for {0}, so it declares unequal sizes equal", first->second));
+    }
     ArrayRef<Dim> declarable = context.get<DeclarableShapes>().of(*entry.value).shape;
     size = declarable.size() == axes.size() ? declarable[index] : Dim();
     std::optional<std::string> text = asDimParam(size);
@@ -70,12 +82,13 @@ void checkDerived(RuleContext &context, const Declaration &entry) {
 }
 
 void check(const Graph &graph, RuleContext &context) {
+  llvm::StringMap<Dim> sizesByName;
   for (const Declaration *entry :
        llvm::concat<const Declaration *const>(graph.inputs, graph.outputs, graph.annotations))
     if (entry->role == Declaration::Role::Input && graph.isMain())
       checkInput(context, *entry);
     else
-      checkDerived(context, *entry);
+      checkDerived(context, *entry, sizesByName);
 }
 
 } // namespace
@@ -83,7 +96,7 @@ void check(const Graph &graph, RuleContext &context) {
 Rule rule() {
   return {
       .name = "unbound-dynamic-axis",
-      .severity = Severity::Warning,
+      .severity = Severity::Info,
       .fixes = Fixes::Sometimes,
       .phase = FixPhase::Interface,
       .summary = "An input axis has neither a size nor a name, or an output axis has a name that no input binds.",
@@ -92,11 +105,15 @@ Tools that plan memory, build a TensorRT profile or fix a size go by axis names.
 referred to, -1 is no size at all, and a made-up output name such as `Reshape_dim_2` hides a size that is known. An
 output axis that depends on the data, such as a count of detections, is left alone.
 
-The fix names an input's axis and writes an output's derived size. It writes only what holds in every run, on an empty axis too, so it is safe.
-Taking a leading 0 for a dynamic axis is a guess.
-`--dim AXIS=N --fix` makes an axis static throughout.
+That is cosmetic, and so info. It is a warning where it does harm: a -1, which ONNX's inference takes for a size and
+computes with; a leading 0, with which only an empty tensor can be fed; and one name for outputs of different sizes that
+later nodes read, where ONNX Runtime fails to reuse a buffer.
+
+The fix names an input's axis and writes an output's derived size. It writes only what holds in every run, on an empty
+axis too, so it is safe. Taking a leading 0 for a dynamic axis is a guess. `--dim AXIS=N --fix` makes an axis static
+throughout.
 )md",
-      .help = "list the output's axes in dynamic_axes under the inputs' names, and leave static ones out",
+      .help = "in {axes}, give an output's axes the inputs' names, and leave static ones as numbers",
       .whyNoFix = "the size cannot be written with the inputs' axis names",
       .onGraph = check,
   };

@@ -19,8 +19,8 @@ void check(RuleContext &context) {
     context
         .report(*meant, "the feed has \"{0}\", but the model has no such input{1}", fed->name,
                 didYouMean(meant->value->name))
-        .help("feed it under the model's name, or set input_names when exporting; an output of the same name makes "
-              "PyTorch rename the input")
+        .help("feed it under the model's name, or set {inputs} when exporting; an output of the same name makes some "
+              "exporters rename the input")
         .fix(Safety::Unsafe, str("rename the input to \"{0}\"", fed->name),
              [value = meant->value, name = fed->name](Rewriter &rewriter) { claimName(rewriter, *value, name); });
   }

@@ -35,7 +35,7 @@ Rule rule() {
 From IR version 4 a caller may override such a weight, so a runtime cannot fold or pre-pack it. The fix is unsafe
 because it takes that possibility away.
 )md",
-      .help = "export with keep_initializers_as_inputs=False",
+      .help = "export without listing the weights; in PyTorch, that is keep_initializers_as_inputs=False",
       .onModel = check,
   };
 }

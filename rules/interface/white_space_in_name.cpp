@@ -35,7 +35,7 @@ Rule rule() {
 The name looks right in every viewer, but a feed that spells it without the space is refused. The fix is unsafe because
 it renames what callers may already use.
 )md",
-      .help = "look for a stray space in input_names or output_names",
+      .help = "look for a stray space in {inputs} or {outputs}",
       .whyNoFix = "the trimmed name is empty or taken",
       .onModel = check,
   };

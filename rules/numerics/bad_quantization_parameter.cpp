@@ -9,18 +9,21 @@ namespace {
 
 void checkScale(const Node &node, size_t operand, bool isOfResult, RuleContext &context) {
   const Fact &scale = context.operandFact(node, operand);
-  std::optional<SmallVector<double>> scales = scale.constant ? scale.numbers(limits::kInspectedElements) : std::nullopt;
-  if (!scales)
+  if (!scale.constant)
     return;
   // Only quantising divides by the scale, and block formats use its sign.
-  bool divides = isOfResult || llvm::all_of(*scales, [](double value) { return value == 0; });
+  bool divides = isOfResult || !scale.findNumber([](double value) { return value != 0; });
   auto isBad = [&](double value) {
     return !std::isfinite(value) || (divides && (value == 0 || (value < 0 && !node.attribute("block_size"))));
   };
-  const double *bad = llvm::find_if(*scales, isBad);
-  if (bad == scales->end())
+  std::optional<Fact::Element> bad = scale.findNumber(isBad);
+  if (!bad)
     return;
-  Diagnostic &diagnostic = context.report(node.operands[operand], "{0} has a scale of {1}", *node.op, number(*bad));
+  Diagnostic &diagnostic =
+      context.report(node.operands[operand], "{0} has a scale of {1}", *node.op, number(bad->value));
+  std::optional<SmallVector<double>> scales = scale.numbers(limits::kInspectedElements);
+  if (!scales)
+    return;
   const Value &value = *node.operand(operand);
   double smallest = INFINITY;
   for (double other : *scales)
@@ -57,21 +60,33 @@ void checkScales(const Node &node, RuleContext &context) {
   }
 }
 
+/// Whether two constants of one size hold other numbers.
+bool differ(const Fact &a, const Fact &b) {
+  auto digest = [](const Fact &fact) {
+    llvm::hash_code hash(0);
+    bool isRead = fact.streamNumbers([&](ArrayRef<double> numbers) {
+      for (double number : numbers)
+        hash = llvm::hash_combine(hash, llvm::bit_cast<uint64_t>(number + 0.0));
+    });
+    return isRead ? std::optional(hash) : std::nullopt;
+  };
+  if ((a.constant && a.constant == b.constant) || a.elementCount() != b.elementCount())
+    return false;
+  std::optional<llvm::hash_code> first = digest(a), second = digest(b);
+  return first && second && first != second;
+}
+
 void check(const Node &node, RuleContext &context) {
   checkScales(node, context);
   if (node.op->name != "DequantizeLinear")
     return;
   const Node *quantizer = node.operand(0) ? node.operand(0)->producer : nullptr;
   bool isPaired = quantizer && quantizer->op->name == "QuantizeLinear";
-  auto numbers = [&](const Node &owner, size_t index) {
-    return context.operandFact(owner, index).numbers(limits::kInspectedElements);
-  };
-  std::optional<SmallVector<double>> zeroPoints = numbers(node, 2);
-  if (context.operandFact(node, 2).elem() == ElemType::Int32 && zeroPoints &&
-      llvm::any_of(*zeroPoints, [](double value) { return value != 0; }))
-    context.report(node.operands[2], "{0} of int32 must have a zero point of 0", *node.op).severity(Severity::Error);
-  if (std::optional<SmallVector<double>> theirs = isPaired ? numbers(*quantizer, 2) : std::nullopt;
-      theirs && zeroPoints && theirs->size() == zeroPoints->size() && theirs != zeroPoints)
+  const Fact &zeroPoints = context.operandFact(node, 2);
+  if (zeroPoints.elem() == ElemType::Int32 && zeroPoints.findNumber([](double value) { return value != 0; }))
+    context.rate(context.report(node.operands[2], "{0} of int32 must have a zero point of 0", *node.op),
+                 oddity::kInt32ZeroPoint);
+  if (isPaired && differ(context.operandFact(*quantizer, 2), zeroPoints))
     context.report(node.operands[2], "DequantizeLinear has another zero point than the QuantizeLinear before it");
 }
 

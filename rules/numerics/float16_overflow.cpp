@@ -14,15 +14,11 @@ void check(const Node &node, RuleContext &context) {
   auto overflows = [](double value) {
     return std::isfinite(value) && clampToFloat16(value) != value && std::isinf(roundTo(ElemType::Float16, value));
   };
-  std::optional<double> culprit;
-  llvm::consumeError(streamNumbers(*source.constant, [&](ArrayRef<double> values) {
-    if (const double *found = llvm::find_if(values, overflows); found != values.end())
-      culprit = *found;
-  }));
+  std::optional<Fact::Element> culprit = source.findNumber(overflows);
   if (!culprit)
     return;
   Diagnostic &diagnostic =
-      context.report(node.operands[0], "the constant {0} becomes infinite in float16", number(*culprit));
+      context.report(node.operands[0], "the constant {0} becomes infinite in float16", number(culprit->value));
   if (!constantInEveryCall(context, node.operand(0)))
     diagnostic.noFix("the function's calls pass different constants");
   else if (std::optional<SmallVector<double>> values = source.numbers(limits::kInspectedElements))

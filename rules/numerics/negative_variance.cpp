@@ -7,16 +7,13 @@ namespace {
 void check(const Node &node, RuleContext &context) {
   constexpr size_t kVariance = 4;
   const Fact &fact = context.operandFact(node, kVariance);
-  std::optional<SmallVector<double>> variances =
-      fact.constant ? fact.numbers(limits::kInspectedElements) : std::nullopt;
-  if (!variances || !node.is("BatchNormalization") || node.results.size() > 1)
+  if (!fact.constant || !node.is("BatchNormalization") || node.results.size() > 1)
     return;
   double epsilon = node.attribute("epsilon") ? node.attribute("epsilon")->asFloat() : 1e-5F;
-  const double *bad = llvm::find_if(*variances, [&](double variance) { return variance + epsilon <= 0; });
-  if (bad != variances->end())
+  if (auto bad = fact.findNumber([&](double variance) { return variance + epsilon <= 0; }))
     context.report(node.operands[kVariance],
-                   "BatchNormalization has a variance of {0} in channel {1}, with an epsilon of {2}", number(*bad),
-                   bad - variances->begin(), number(epsilon));
+                   "BatchNormalization has a variance of {0} in channel {1}, with an epsilon of {2}",
+                   number(bad->value), bad->index, number(epsilon));
 }
 
 } // namespace

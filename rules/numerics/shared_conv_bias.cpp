@@ -17,8 +17,9 @@ void check(const Graph &graph, RuleContext &context) {
       if (other->operand(1) == use.user->operand(1) || !input || bias->name != (input->name + "_bias").str())
         continue;
       // Exporters merge equal initializers, and untrained biases are equal.
-      if (std::optional<SmallVector<double>> values = context.fact(bias).numbers(limits::kInspectedElements);
-          values && !llvm::all_equal(*values))
+      std::optional<double> first;
+      if (context.fact(bias).findNumber(
+              [&](double value) { return std::exchange(first, value).value_or(value) != value; }))
         context.report(use, "two Convs with different weights share the bias \"{0}\"", bias->name)
             .note(str("{0} is the other", describe(*other)));
       break;

@@ -1,5 +1,7 @@
 #include "core/analysis/misnamed_axes.h"
 #include "core/analysis/pins.h"
+#include "core/analysis/symbolic/requirement_text.h"
+#include "core/lint/exporter.h"
 #include "core/lint/rule.h"
 #include "passes/opset/offers.h"
 #include "passes/traced_sizes/frozen_sizes.h"
@@ -50,14 +52,51 @@ void offerFix(RuleContext &context, Diagnostic &diagnostic, const Sign &sign) {
   }
 }
 
+/// What a failing node needs of its axes, with whatever else is required of just those, as in `224 <= height <= 255`.
+std::string describeWorkingSizes(const RuleContext &context, const Sign &sign) {
+  SmallVector<const Atom *, 4> axes = sign.pin->requirement.symbols();
+  std::vector<Requirement> needs{sign.pin->requirement};
+  for (const Constraint &other : context.shapes.main().constraints)
+    if (axes.size() == 1 && other.verdict.kind != Verdict::Kind::Pinned && other.requirement.symbols() == axes)
+      needs.push_back(other.requirement);
+  std::string text = describeTogether(needs), equality = str("{0} == ", sign.size);
+  auto [first, others] = StringRef(text).split(" or ");
+  // One size, or that and the 1 which broadcasts.
+  if (int64_t size = 0;
+      first.consume_front(equality) && !first.getAsInteger(10, size) && (others.empty() || others == equality + "1"))
+    return str("it is {0}{1}", size, others.empty() ? "" : ", or 1");
+  return text;
+}
+
+/// Whether the axis is the width of a state that a node takes and gives back, such as a cache's head size. Callers feed
+/// what the model gave them, so they never vary it.
+bool isWidthOfState(const RuleContext &context, const Sign &sign) {
+  const Atom *axis = sign.size.asSymbol();
+  if (!axis || !sign.pin || !llvm::is_contained(sign.node->operandValues(), axis->source))
+    return false;
+  size_t rank = context.fact(axis->source).rank();
+  return axis->axis + 1 == rank && llvm::any_of(llvm::drop_begin(sign.node->results), [&](const Value *result) {
+           const Fact &state = context.fact(result);
+           return result && result->isOutput() && state.rank() == rank && state.shape.back().constant() == sign.number;
+         });
+}
+
 void report(RuleContext &context, const Sign &sign) {
   auto [anchor, label] = culpritOf(context, sign);
+  std::string sizes = sign.pin && sign.number > 0 ? describeWorkingSizes(context, sign) : "";
   const char *message = sign.kind == Sign::Kind::Reshape ? "{0} is declared dynamic, but a Reshape takes it to be {1}"
+                        : !sizes.empty()                 ? "{0} is declared dynamic, but the model works only when {2}"
                         : sign.number ? "{0} is declared dynamic, but the model works only when it is {1}"
                                       : "{0} is declared dynamic, but no size was found at which the model works";
-  Diagnostic &diagnostic = context.report(anchor, message, sign.size, sign.number.value_or(0)).label(label);
+  Diagnostic &diagnostic = context.report(anchor, message, sign.size, sign.number.value_or(0), sizes).label(label);
+  if (isWidthOfState(context, sign))
+    diagnostic.severity(Severity::Info);
   if (anchor.node != sign.node)
     diagnostic.note(str("at other sizes it goes wrong in {0}", describe(*sign.node)));
+  if (exporterOf(context.model) == Exporter::TorchScript)
+    diagnostic.help(
+        "use x.shape[i] in place of int(), len() or a literal, or export with dynamo=True; if one size is all "
+        "you need, make it static with --dim");
   offerFix(context, diagnostic, sign);
 }
 
@@ -89,10 +128,11 @@ Rule rule() {
       .severity = Severity::Warning,
       .fixes = Fixes::Sometimes,
       .phase = FixPhase::Shapes,
-      .summary = "An axis is declared dynamic, but the model works at one size only.",
+      .summary = "An axis is declared dynamic, but the model works at one size only, or in a narrow range.",
       .doc = R"md(
 Tracing turns any size that passes through Python into a constant. The model then passes the checker, loads, and fails
 at every size but the example's. The finding points at the constant, which may be far from the node that fails.
+The width of a state that the model gives back, such as a cache's head size, is only info.
 
 The unsafe fix works out the traced example, and computes every constant that came from an axis, all at once:
 
@@ -109,8 +149,8 @@ constant has several readings, or if one that cannot be read resembles the trace
 rewritten. A constant that shows nothing of its origin, such as a padding, is not seen: compare the result with the
 source model at another size.
 )md",
-      .help = "use x.shape[i] in place of int(), len() or a literal, or export with dynamo=True; if one size is all "
-              "you need, make it static with --dim",
+      .help = "compute the size from the tensor's shape in the source model; if one size is all you need, make it "
+              "static with --dim",
       .whyNoFix = "the size is built into a weight, or no one constant is to blame",
       .onModel = check,
   };

@@ -73,6 +73,10 @@ bool checkRepeatedNames(RuleContext &context) {
 
 /// Whether two sizes can be told apart without knowing how the caller relates the inputs.
 bool areComparable(Dim claimed, Dim actual) {
+  // A cache is as long as its buffer or its tokens, whichever is more, and either may name it.
+  if (const Atom *longest = actual.asAtom();
+      longest && longest->kind == Atom::Kind::Max && llvm::is_contained(longest->arguments, claimed))
+    return false;
   SmallVector<const Atom *, 4> named = symbolsOf(claimed), real = symbolsOf(actual);
   return real.empty() || llvm::all_of(named, [&](const Atom *axis) {
            return llvm::any_of(real, [&](const Atom *other) {
@@ -176,7 +180,7 @@ Axes of one name are declared equal. ONNX Runtime reuses buffers on that promise
 cases are a `present` cache that reuses `past_sequence`, and every axis being named `None`. The fix writes the real
 size. It is safe in `value_info`, and unsafe on inputs and outputs, whose names callers may rely on.
 )md",
-      .help = "in dynamic_axes, give axes the same name only if they always have the same size",
+      .help = "in {axes}, give axes the same name only if they always have the same size",
       .whyNoFix = "the size cannot be written with the inputs' axis names",
       .onModel = check,
   };

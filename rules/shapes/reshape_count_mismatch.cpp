@@ -9,7 +9,7 @@ Rule rule() {
       .summary = "A Reshape's target cannot hold the elements of its input at any input size.",
       .doc = "The model loads and fails at the first run. It often follows from editing the declared size of an input "
              "that was traced as static.",
-      .help = "export at the size that you need, or with dynamic_axes",
+      .help = "export at the size that you need, or make the axis dynamic in {axes}",
       .whyNoFix = "the file does not say which entry is wrong",
       .faults = {Fault::Kind::ReshapeCount},
       .onFault = reportFault,

@@ -23,26 +23,38 @@ bool fitsNoBranch(const RuleContext &context, const Value &value, size_t rank) {
          });
 }
 
-/// Error for a shape that is never right, Warning for one that is right at one input size.
-std::optional<Severity> staleness(const RuleContext &context, const Declaration &entry) {
+enum class Staleness : uint8_t { RightAtOneSize, NeverRight };
+
+std::optional<Staleness> staleness(const RuleContext &context, const Declaration &entry) {
   std::optional<ArrayRef<Axis>> axes = entry.shape();
   const Fact &fact = context.fact(entry.value);
   if (!axes || (fact.type.known() && !fact.type.isTensor()) || entry.type->inner)
     return std::nullopt;
   if (!fact.ranked)
-    return fitsNoBranch(context, *entry.value, axes->size()) ? std::optional(Severity::Error) : std::nullopt;
+    return fitsNoBranch(context, *entry.value, axes->size()) ? std::optional(Staleness::NeverRight) : std::nullopt;
   if (axes->size() != fact.rank())
-    return Severity::Error;
-  std::optional<Severity> result;
+    return Staleness::NeverRight;
+  std::optional<Staleness> result;
   for (auto [axis, size] : llvm::zip_equal(*axes, fact.shape)) {
     if (!axis.isStatic() || size == *axis.size)
       continue;
     if (size.isConstant())
-      return context.settings.dims.empty() ? Severity::Error : Severity::Warning;
+      return context.settings.dims.empty() ? Staleness::NeverRight : Staleness::RightAtOneSize;
     if (entry.graph->isMain() && dependsOnInputsAlone(size) && context.get<SampledSizes>().differ(size, *axis.size))
-      result = Severity::Warning;
+      result = Staleness::RightAtOneSize;
   }
   return result;
+}
+
+/// ONNX's inference passes the shapes of a Scan's operands to its body, but not those of a Loop's.
+bool contradictsStatedOperand(const RuleContext &context, const Declaration &entry) {
+  const Node *owner = entry.graph->owner;
+  if (!owner || entry.role != Role::Input)
+    return false;
+  const std::vector<const Declaration *> &inputs = entry.graph->inputs;
+  size_t fromBack = inputs.end() - llvm::find(inputs, &entry), index = owner->operands.size() - fromBack;
+  return !owner->is("Loop") && owner->operand(index) &&
+         isShapeStated(*owner->operand(index), context.operandFact(*owner, index));
 }
 
 void correct(Rewriter &rewriter, const Declaration &entry, const Fact &fact) {
@@ -55,12 +67,12 @@ void correct(Rewriter &rewriter, const Declaration &entry, const Fact &fact) {
 
 void check(const Graph &graph, RuleContext &context) {
   auto annotations = std::make_shared<std::vector<const Declaration *>>();
-  llvm::MapVector<const Declaration *, Severity> stale;
-  DenseMap<const Value *, Severity> staleValues;
+  llvm::MapVector<const Declaration *, Staleness> stale;
+  DenseMap<const Value *, Staleness> staleValues;
   for (const Declaration *entry :
        llvm::concat<const Declaration *const>(graph.annotations, graph.inputs, graph.outputs))
-    if (std::optional<Severity> severity = staleness(context, *entry)) {
-      stale[entry] = staleValues[entry->value] = *severity;
+    if (std::optional<Staleness> level = staleness(context, *entry)) {
+      stale[entry] = staleValues[entry->value] = *level;
       if (entry->role == Role::Annotation)
         annotations->push_back(entry);
     }
@@ -79,9 +91,9 @@ void check(const Graph &graph, RuleContext &context) {
                                                tensor->shape(), [](int64_t size) { return Axis{.size = size}; }))));
                });
   bool isFrozen = !stale.empty() && graph.isMain() && !traced::findSigns(context.shapes).empty();
-  for (auto [entry, severity] : stale) {
+  for (auto [entry, level] : stale) {
     const Node *producer = entry->value->producer;
-    auto isAsStale = [&, level = severity](const Use &use) {
+    auto isAsStale = [&, level = level](const Use &use) {
       return use.value != entry->value && staleValues.contains(use.value) && staleValues[use.value] >= level;
     };
     if (producer && llvm::any_of(producer->operands, isAsStale))
@@ -90,7 +102,11 @@ void check(const Graph &graph, RuleContext &context) {
     Diagnostic &diagnostic =
         context.report(*entry, "\"{0}\" is declared as {1}, but is {2}", entry->value->name, listed(*entry->shape()),
                        fact.ranked ? listed(fact.shape) : "of another rank in each branch");
-    diagnostic.severity(severity);
+    if (level == Staleness::NeverRight)
+      context.rate(diagnostic,
+                   contradictsStatedOperand(context, *entry) ? oddity::kStaleSubgraphInput : oddity::kStaleShape);
+    else
+      diagnostic.severity(Severity::Warning);
     if (producer)
       diagnostic.note(str("{0} produces it", describe(*producer)));
     // An output of another rank suggests that the graph may be what is wrong.
@@ -108,7 +124,7 @@ void check(const Graph &graph, RuleContext &context) {
     else
       diagnostic.fix(safeIf(!isDoubtful), fact.ranked ? str("declare it as {0}", listed(fact.shape)) : "drop the shape",
                      [entry = entry, fact](Rewriter &rewriter) { correct(rewriter, *entry, fact); });
-    if (isFrozen && severity == Severity::Warning)
+    if (isFrozen && level == Staleness::RightAtOneSize)
       diagnostic.makeGuess("the model has a frozen axis, and freeing it needs the traced sizes declared here");
   }
 }
@@ -122,9 +138,10 @@ Rule rule() {
       .phase = FixPhase::Annotations,
       .summary = "A declared shape differs from the one that the graph computes.",
       .doc = R"md(
-Editing an input's size leaves the old sizes in `value_info` and the outputs. ONNX Runtime may then refuse the model or
-optimise it wrongly. A shape that is right at one size of a dynamic axis is a warning. Writing the inferred shape is
-safe, except where it changes the rank of a model's output or what callers may feed.
+Editing an input's size leaves the old sizes in `value_info` and the outputs. ONNX Runtime mostly runs such a model, so for
+it this is a warning, but it may optimise it wrongly. A shape that is right at one size of a dynamic axis is a warning
+for any target. Writing the inferred shape is safe, except where it changes the rank of a model's output or what callers
+may feed.
 )md",
       .help = "after editing shapes, clear graph.value_info, or rewrite it with --passes=annotate-shapes",
       .onGraph = check,

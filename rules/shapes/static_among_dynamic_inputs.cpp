@@ -105,7 +105,7 @@ Rule rule() {
       .summary = "One input is static, which holds the dynamic axes of the others at its size.",
       .doc = "PyTorch only warns about a `dynamic_axes` key that matches no input. The unsafe fix gives the input the "
              "axes that it is combined with.",
-      .help = "check that each key of dynamic_axes is spelt as in input_names",
+      .help = "give this input its axes in {axes} too, and check how its name is spelt there",
       .whyNoFix = "its size cannot be written with the other inputs' axis names",
       .onModel = check,
   };

@@ -21,7 +21,10 @@ void check(RuleContext &context) {
   for (const Function *function : context.model.localFunctions())
     last[identityOf(*function)] = function;
   for (const Function *function : context.operators.duplicateFunctions())
-    context.report(*function->body, "the function {0}.{1} is defined twice", function->domain, function->name)
+    context
+        .rate(
+            context.report(*function->body, "the function {0}.{1} is defined twice", function->domain, function->name),
+            oddity::kRepeatedFunction)
         .fix(safeIf(areIdentical(*function, *last.at(identityOf(*function)))), "keep the last definition",
              [function](Rewriter &rewriter) { rewriter.removeFunction(*function); });
 }

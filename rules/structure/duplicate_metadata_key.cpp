@@ -25,7 +25,7 @@ void check(RuleContext &context) {
     for (auto [key, needed] : repeated)
       if (needed == safety) {
         keys->insert(key);
-        context.report({}, "the metadata has the key \"{0}\" twice", key)
+        context.rate(context.report({}, "the metadata has the key \"{0}\" twice", key), oddity::kRepeatedMetadataKey)
             .fixTogether(safety, "keep its last value", edit);
       }
   }
@@ -39,7 +39,8 @@ Rule rule() {
       .fixes = Fixes::Always,
       .phase = FixPhase::Structure,
       .summary = "The model's metadata has a key twice.",
-      .doc = "The checker refuses it. Dropping the earlier entry is safe if the values are the same.",
+      .doc = "The checker refuses it, and ONNX Runtime does not. Dropping the earlier entry is safe if the values are "
+             "the same.",
       .help = "set metadata with onnx.helper.set_model_props, which replaces entries",
       .onModel = check,
   };

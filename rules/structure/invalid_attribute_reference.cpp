@@ -9,8 +9,10 @@ void check(const Node &node, RuleContext &context) {
       continue;
     const Function &function = node.function();
     if (function.isMain)
-      context.report({node, attribute.name}, "the attribute \"{0}\" refers to \"{1}\" outside any function",
-                     attribute.name, attribute.reference);
+      context.rate(context.report({node, attribute.name},
+                                  "the attribute \"{0}\" refers to \"{1}\" outside any function", attribute.name,
+                                  attribute.reference),
+                   oddity::kStrayAttributeReference);
     else if (!llvm::is_contained(function.attributeNames, attribute.reference) &&
              !findAttribute(function.attributeDefaults, attribute.reference))
       context.report({node, attribute.name}, "the function {0} declares no attribute \"{1}\"{2}", function.name,
@@ -24,7 +26,8 @@ Rule rule() {
   return {
       .name = "invalid-attribute-reference",
       .summary = "An attribute refers to a function attribute that does not exist.",
-      .doc = "`ref_attr_name` is allowed only in a function's body, and must name one of that function's attributes.",
+      .doc = "`ref_attr_name` is allowed only in a function's body, and must name one of that function's attributes. "
+             "Outside a function, ONNX Runtime reads it as 0.",
       .help = "declare the attribute on the function or, when inlining by hand, substitute its value",
       .whyNoFix = "the file does not hold the value",
       .onNode = check,

@@ -17,7 +17,9 @@ void checkAttributes(RuleContext &context, const Function &function) {
   DenseSet<StringRef> seen;
   auto see = [&](StringRef name) {
     if (!seen.insert(name).second)
-      context.report(*function.body, "the function {0} declares the attribute \"{1}\" twice", function.name, name);
+      context.rate(
+          context.report(*function.body, "the function {0} declares the attribute \"{1}\" twice", function.name, name),
+          oddity::kRepeatedFunctionAttribute);
   };
   llvm::for_each(function.attributeNames, see);
   for (const Attribute &attribute : function.attributeDefaults) {

@@ -6,9 +6,8 @@ namespace {
 
 void check(const Graph &graph, RuleContext &context) {
   if (graph.name.empty() && (graph.owner || graph.isMain()))
-    context
-        .report(graph.owner ? Anchor(*graph.owner) : Anchor(graph),
-                graph.owner ? "a subgraph has no name" : "the graph has no name")
+    (graph.owner ? context.report(*graph.owner, "a subgraph has no name")
+                 : context.rate(context.report(graph, "the graph has no name"), oddity::kUnnamedGraph))
         .fix(Safety::Safe, "name the graph", [&graph](Rewriter &rewriter) {
           rewriter.rename(graph, graph.owner ? rewriter.freshName("subgraph") : "main_graph");
         });

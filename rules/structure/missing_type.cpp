@@ -33,8 +33,11 @@ void check(RuleContext &context) {
     bool isInput = entry->role == Declaration::Role::Input;
     Diagnostic &diagnostic = context.report(*entry, "the {0} \"{1}\" has no {2}", isInput ? "input" : "output",
                                             entry->value->name, lacksType ? "type" : "shape");
-    diagnostic.severity(lacksType ? Severity::Error : Severity::Warning);
     Fact fact = context.get<DeclarableShapes>().of(*entry->value);
+    if (!lacksType)
+      context.rate(diagnostic, oddity::kInterfaceWithoutShape);
+    else if (!isInput && !entry->type)
+      context.rate(diagnostic, oddity::kOutputWithoutType);
     if (isInput)
       checkInput(context, *entry, diagnostic);
     if (fact.type.known() && (lacksType || (fact.ranked && fact.type == entry->dataType())))
@@ -57,7 +60,7 @@ void checkLoopInputs(const Graph &body, RuleContext &context) {
     context
         .rate(context.report(input, "the loop's {0} \"{1}\" has no declared shape",
                              index == 0 ? "counter" : "condition", input.value->name),
-              Oddity::LoopInputWithoutShape)
+              oddity::kLoopInputWithoutShape)
         .fix(Safety::Safe, str("declare it as a scalar {0}", elem), [&input, elem = elem](Rewriter &rewriter) {
           rewriter.setType(input, {.kind = Type::Kind::Tensor, .elem = elem, .shape = ArrayRef<Axis>()});
         });
@@ -71,7 +74,7 @@ void checkGraph(const Graph &graph, RuleContext &context) {
     if (entry->type && entry->type->kind == Type::Kind::Tensor && entry->type->elem == ElemType::Undefined)
       context
           .rate(context.report(*entry, "value_info gives \"{0}\" no element type", entry->value->name),
-                Oddity::AnnotationWithoutType)
+                oddity::kAnnotationWithoutType)
           .fix(Safety::Safe, "remove the entry", [entry](Rewriter &rewriter) { rewriter.remove(*entry); });
 }
 
@@ -84,8 +87,8 @@ Rule rule() {
       .phase = FixPhase::Annotations,
       .summary = "An input or output of the model has no type or no shape.",
       .doc = R"md(
-The specification requires both, with at least the rank. ONNX Runtime runs a model without the shape, so that alone is
-a warning. Filling in what inference found is safe; taking an input's type from its readers is a guess.
+The specification requires both, with at least the rank. ONNX Runtime runs a model without the shape, or without an
+output's type, so for it those are warnings. Filling in what inference found is safe; taking an input's type from its readers is a guess.
 
 ONNX Runtime also refuses a `value_info` entry with no element type, and a loop body's counter with no shape.
 )md",

@@ -84,6 +84,9 @@ void check(RuleContext &context) {
     diagnostic.note(str("{0}{1} has the name already",
                         other.producer ? describe(*other.producer) : kDefiners[static_cast<size_t>(other.kind)].str(),
                         isSameGraph ? "" : " in an enclosing graph"));
+    if (value.kind == Value::Kind::Initializer && other.initializer && value.graph->isMain() &&
+        other.initializer->elem == value.initializer->elem)
+      context.rate(diagnostic, oddity::kRepeatedInitializer);
     if (!value.producer)
       offerToDropRepeat(diagnostic, other, value, !contradicted.contains(&other));
     else if (const Value *renamed = passes::renameable(clash))

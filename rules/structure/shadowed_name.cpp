@@ -18,13 +18,16 @@ void check(RuleContext &context) {
     if (value->graph == other->graph || clash.isHarmless() ||
         (isVisible && (value->producer || isSurplusInput(*value))))
       continue;
-    context
-        .report(*value,
-                isVisible ? "\"{0}\" hides a value of an enclosing graph"
-                          : "\"{0}\" is defined again later in an enclosing graph",
-                value->name)
-        .fix(safeIf(!isVisible || !value->initializer), "rename the inner value",
-             [value = value](Rewriter &rewriter) { rewriter.rename(*value, rewriter.freshName(value->name)); });
+    Diagnostic &diagnostic =
+        context
+            .report(*value,
+                    isVisible ? "\"{0}\" hides a value of an enclosing graph"
+                              : "\"{0}\" is defined again later in an enclosing graph",
+                    value->name)
+            .fix(safeIf(!isVisible || !value->initializer), "rename the inner value",
+                 [value = value](Rewriter &rewriter) { rewriter.rename(*value, rewriter.freshName(value->name)); });
+    if (isVisible)
+      context.rate(diagnostic, oddity::kShadowedName);
   }
 }
 
@@ -34,6 +37,7 @@ Rule rule() {
   return {
       .name = "shadowed-name",
       .severity = Severity::Warning,
+      .mayRaiseErrors = true,
       .fixes = Fixes::Always,
       .phase = FixPhase::Names,
       .summary = "A subgraph defines a name that an enclosing graph has too.",

@@ -38,7 +38,8 @@ Rule rule() {
       .doc = R"md(
 ONNX Runtime refuses the model with "Could not find an implementation". Float16 nodes that it wraps in casts, and
 operators that it replaces by their definition, are allowed for. The fix rewrites the node or computes it in another
-type. It takes the first form that every target can run, and is safe when the result is exact, and unsafe when it rounds, as from double to float.
+type. It takes the first form that every target can run. It is safe when the result is exact, and unsafe when it rounds,
+as from double to float.
 )md",
       .help = "export in float32, and give NumPy constants dtype=np.float32; for another provider, use --target onnx",
       .whyNoFix = "no kernel of the operator can stand in",

@@ -1,6 +1,6 @@
 #include "core/lint/fault_report.h"
 #include "core/lint/rule.h"
-#include "passes/workarounds/equivalents.h"
+#include "passes/workarounds/other_forms.h"
 
 namespace onnxlint::rules::runtime_restriction {
 namespace {
@@ -12,11 +12,9 @@ void check(const Fault &fault, RuleContext &context) {
   const Node &node = *fault.node;
   diagnostic->severity(Severity::Warning);
   for (const Target &target : context.settings.targets.all())
-    if (target.restrictionOn(*node.op) == fault.restriction)
+    if (llvm::any_of(target.restrictionsOn(*node.op), [&](Restriction own) { return own.check == fault.restriction; }))
       fault.mayNotHappen ? diagnostic->concerns(target) : context.block(*diagnostic, target);
-  if (fault.attribute == "layout")
-    diagnostic->fix(Safety::Safe, "transpose around it",
-                    [&node](Rewriter &rewriter) { putSequenceFirst(rewriter, node); });
+  offerOtherForm(context, *diagnostic, fault);
 }
 
 } // namespace
@@ -28,9 +26,11 @@ Rule rule() {
       .phase = FixPhase::Shapes,
       .summary = "A node is valid, but a target's kernel refuses it.",
       .doc = R"md(
-Examples in ONNX Runtime are a pool whose padding is as wide as its kernel, an LSTM without `hidden_size` or with `layout = 1`, and a
-linear Resize of the channel axis. Filling in what the weights show and transposing are safe; restoring the channel
-count is a guess.
+Examples in ONNX Runtime are a dilated Conv with SAME padding, a float16 scatter with a reduction, a reflect Pad as wide
+as its axis, and an LSTM with `layout = 1` or `clip = 0`. Each was tried in every release, since releases differ.
+
+Safe fixes write an exact form that the target takes: explicit pads, a Pad before the pool, transposes, or the same node
+in float. Dropping a `clip` of 0, or restoring the channel count of a Resize, is a guess.
 )md",
       .help = "change the node in the source model",
       .whyNoFix = "the runtime has no other way to compute it",

@@ -19,8 +19,9 @@ void check(RuleContext &context) {
     StringRef stated = data->entry("checksum");
     if (!stated.equals_insensitive(digest->second) && !stated.equals_insensitive(checksumOf(data->bytes)) &&
         reported.insert(file).second)
-      context.report(site, "the data file \"{0}\" does not have the checksum that the model states",
-                     data->entry("location"));
+      context.rate(context.report(site, "the data file \"{0}\" does not have the checksum that the model states",
+                                  data->entry("location")),
+                   oddity::kWrongChecksum);
   });
 }
 

@@ -113,6 +113,9 @@ void check(const Graph &graph, RuleContext &context) {
         context.report(*entry, "\"{0}\" is declared as {1}, but is {2}", value.name, entry->dataType(), fact.type);
     if (value.producer)
       diagnostic.note(str("{0} produces it", describe(*value.producer)));
+    if (graph.function->isMain &&
+        (value.producer ? value.producer->is("Constant") : entry->role == Role::Annotation && graph.isMain()))
+      context.rate(diagnostic, oddity::kStaleTypeOfSource);
     if (types.isLeftByHalfConversion(value))
       diagnostic
           .help("a float16 converter retyped the values but not this node; export from model.half(), or use "
@@ -149,7 +152,7 @@ Rule rule() {
       .phase = FixPhase::Annotations,
       .summary = "A declared element type differs from the one that the graph computes.",
       .doc = R"md(
-Runtimes refuse the model. Correcting `value_info` is safe. A model's output keeps its declared type and gets a Cast,
+Runtimes refuse the model, except that ONNX Runtime does not look at the `value_info` of an input or a constant. Correcting `value_info` is safe. A model's output keeps its declared type and gets a Cast,
 which is safe if it widens. Where the declaration suggests another computation, as a float after a Div of integers does,
 the fix is a guess. So is retargeting a Cast that a float16 conversion left at float.
 )md",

@@ -118,9 +118,9 @@ void check(const Fault &fault, RuleContext &context) {
       schema.constraints.size() > 1 ? str(" for \"{0}\"", schema.input(*fault.operand)->name) : "", opset);
   diagnostic.label(str("{0}; {1}", type, allowed));
   const Schema *later = schemas::firstAccepting(schema, *fault.operand, type);
-  diagnostic.help(later ? str("{0} accepts {1} from opset {2}; export with opset_version={2} or later", *node.op, type,
-                              later->since)
-                        : str("no opset accepts it ({0}); cast the operand in the source model", allowed));
+  diagnostic.help(
+      later ? str("{0} accepts {1} from opset {2}; export with {{opset}{2} or later", *node.op, type, later->since)
+            : str("no opset accepts it ({0}); cast the operand in the source model", allowed));
   // The repair of the node's data does nothing for its index or condition.
   const retyping::InstanceTypes &types = mendedTypes(context);
   const Use &operand = node.operands[*fault.operand];

@@ -15,8 +15,7 @@ void check(const Fault &fault, RuleContext &context) {
   for (const Schema *later : schemas::standardHistory("", node.op->inDefaultDomain ? node.op->name : ""))
     if (later->since > fault.schema->since && later->output(index) &&
         later->allowed(*later->output(index)).contains(type)) {
-      offerConversion(context, diagnostic.help(str("export with opset_version={0} or later", later->since)),
-                      later->since);
+      offerConversion(context, diagnostic.help(str("export with {{opset}{0} or later", later->since)), later->since);
       return;
     }
 }

@@ -135,8 +135,8 @@ void checkExperimental(const Node &node, const Resolution &resolution, RuleConte
   if (!expansion)
     return;
   Diagnostic &diagnostic = reportRemoved(context, node);
-  if (!resolution.schema->deprecated)
-    context.rate(diagnostic, Oddity::WithdrawnOperator);
+  if (!resolution.schema->deprecated && (!node.is("Crop") || isValidCrop(node)))
+    context.rate(diagnostic, oddity::kWithdrawnOperator);
   ElemType elem = context.operandFact(node, 0).elem();
   if (!fitsForm(node, *resolution.schema) || resolution.opset < 7 || (node.is("Crop") && !isValidCrop(node)))
     return;
@@ -161,7 +161,7 @@ void check(const Node &node, RuleContext &context) {
   else if (!node.is("GroupNormalization"))
     offerNodeConversion(context, diagnostic, node, context.get<opset::Conversions>().writtenFor(node), Safety::Safe);
   else
-    offerConversion(context, context.rate(diagnostic, Oddity::WithdrawnOperator), 21);
+    offerConversion(context, context.rate(diagnostic, oddity::kWithdrawnOperator), 21);
 }
 
 } // namespace

@@ -6,7 +6,7 @@ namespace {
 void check(const Node &node, RuleContext &context) {
   if (!node.op->inDefaultDomain || node.op->domain.empty())
     return;
-  context.report(node, "the node spells the default domain as \"ai.onnx\"")
+  context.rate(context.report(node, "the node spells the default domain as \"ai.onnx\""), oddity::kDomainSpeltOut)
       .fix(Safety::Safe, "use the empty domain", [&node](Rewriter &rewriter) {
         rewriter.setOperator(node, rewriter.op(node.op->name, "", node.op->overload));
       });
@@ -18,7 +18,9 @@ void checkImports(RuleContext &context) {
     if (llvm::none_of(function->imports, isSpelt) ||
         llvm::any_of(function->imports, [](const OpsetImport &import) { return import.domain.empty(); }))
       continue;
-    context.report(*function->body, "the opset import spells the default domain as \"ai.onnx\"")
+    context
+        .rate(context.report(*function->body, "the opset import spells the default domain as \"ai.onnx\""),
+              oddity::kDomainSpeltOut)
         .fix(Safety::Safe, "use the empty domain", [function](Rewriter &rewriter) {
           std::vector<OpsetImport> imports = function->imports;
           for (OpsetImport &import : imports)
@@ -34,6 +36,7 @@ Rule rule() {
   return {
       .name = "inconsistent-domain-name",
       .severity = Severity::Warning,
+      .mayRaiseErrors = true,
       .fixes = Fixes::Always,
       .phase = FixPhase::Imports,
       .summary = "The default domain is spelt \"ai.onnx\" instead of being left empty.",

@@ -27,14 +27,17 @@ void check(RuleContext &context) {
       for (const Value *value : graph.initializers)
         unlisted = !unlisted && value->kind == Value::Kind::Initializer ? value : unlisted;
     });
-  if (unlisted)
-    offerVersion(context.report(*unlisted, "IR version 3 requires the initializer \"{0}\" to be listed as an input",
-                                unlisted->name),
-                 std::max(required, 4));
-  else if (model.irVersion < required)
+  if (unlisted) {
+    Diagnostic &diagnostic = context.report(
+        *unlisted, "IR version 3 requires the initializer \"{0}\" to be listed as an input", unlisted->name);
+    if (unlisted->graph->isMain())
+      context.rate(diagnostic, oddity::kUnlistedInitializer);
+    offerVersion(diagnostic, std::max(required, 4));
+  } else if (model.irVersion < required) {
     offerVersion(context.report({}, "the model uses {0}, which IR version {1} lacks", feature, *model.irVersion)
                      .severity(Severity::Warning),
                  required);
+  }
 }
 
 } // namespace

@@ -41,7 +41,7 @@ void checkNestedCalls(RuleContext &context) {
     context
         .rate(context.report(node, "the function {0} uses {1}, but the model has no opset import for it",
                              node.function().name, domain),
-              Oddity::NestedCallNotImported)
+              oddity::kNestedCallNotImported)
         .fix(Safety::Safe, str("import {0} at version {1}", domain, *version),
              [&main, domain, version](Rewriter &rewriter) { rewriter.setOpset(main, domain, *version); });
   };
@@ -73,7 +73,7 @@ void check(RuleContext &context) {
                                                       : "{0} uses {1}, but has no opset import for it",
                                               owner, domainLabel(domain), version.value_or(0));
       if (!version && llvm::is_contained(context.settings.targets.ownDomains(), domain))
-        context.rate(diagnostic, Oddity::OwnDomainNotImported);
+        context.rate(diagnostic, oddity::kOwnDomainNotImported);
       offerMissingImport(context, diagnostic, *function, domain);
     }
   }

@@ -19,7 +19,7 @@ void check(const Node &node, RuleContext &context) {
     return;
   Diagnostic &diagnostic = context.rate(context.report(node, "{0} is not in ONNX at opset {1}; only {2} accepts it",
                                                        *node.op, resolution.opset, resolution.schema->provider),
-                                        Oddity::OwnOperatorInStandardDomain);
+                                        oddity::kOwnOperatorInStandardDomain);
   if (ArrayRef<const Schema *> history = schemas::standardHistory("", node.op->name); !history.empty()) {
     if (fitsForm(node, *history.front()))
       offerConversion(context, diagnostic, history.front()->since);

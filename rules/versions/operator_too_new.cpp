@@ -12,7 +12,7 @@ void check(const Node &node, RuleContext &context) {
   const Schema &schema = *resolution.schema;
   Diagnostic &diagnostic = context.report(node, "{0} does not exist at opset {1}; it came with opset {2}", *node.op,
                                           resolution.opset, schema.since);
-  diagnostic.help(str("export with opset_version={0} or later", schema.since));
+  diagnostic.help(str("export with {{opset}{0} or later", schema.since));
   if (!node.op->inDefaultDomain)
     return offerImport(context, diagnostic, node.function(), schema.domain, schema.since);
   if (offerConversion(context, diagnostic, schema.since))

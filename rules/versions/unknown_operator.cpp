@@ -52,7 +52,9 @@ private:
           return {other, op.name};
       for (const std::vector<StringRef> &names : {schemas::names(domain), targets_.ownOperators(domain)})
         for (StringRef name : names)
-          nearest.consider(name);
+          // A vendor marks its own version of an operator with a prefix or suffix, as in TRT_FP8QuantizeLinear.
+          if (op.name.count('_') <= name.count('_') || isRespelling(op.name, name))
+            nearest.consider(name);
     }
     const Function *nearestFunction = nullptr;
     for (size_t position : functionNames_->candidatesFor(op.name))
@@ -78,18 +80,25 @@ void check(const Node &node, RuleContext &context) {
   StringRef domain = canonicalDomain(op.domain);
   bool isStandardDomain = schemas::newestOpset(domain).has_value();
   // The specification lets other domains hold anything.
-  constexpr Oddity kOddity = Oddity::UnknownOperatorInOtherDomain;
-  if (!isStandardDomain && !targets.anyRefuses(kOddity))
+  const Oddity &foreign = oddity::kUnknownOperatorInOtherDomain;
+  if (!isStandardDomain && !targets.anyRefuses(foreign))
     return;
   auto [meantDomain, meant, function] = context.get<Suggestions>().of(op);
   std::string hint =
       meantDomain == domain || meant.empty() ? didYouMean(meant) : str("; {0} has one", domainLabel(meantDomain));
-  auto refusing = llvm::make_filter_range(targets.all(), [](const Target &target) { return target.refuses(kOddity); });
+  auto refusing =
+      llvm::make_filter_range(targets.all(), [](const Target &target) { return target.refuses(foreign, nullptr); });
   Diagnostic &diagnostic =
-      isStandardDomain ? context.report(node, "{0} has no operator \"{1}\"{2}", domainLabel(domain), op.name, hint)
-                       : context.rate(context.report(node, "{0} is no local function, and {1} does not know it{2}", op,
-                                                     refusing.begin()->title(), hint),
-                                      kOddity);
+      isStandardDomain
+          ? context.rate(context.report(node, "{0} has no operator \"{1}\"{2}", domainLabel(domain), op.name, hint),
+                         oddity::kUnknownOperatorInStandardDomain)
+          : context.rate(context.report(node, "{0} is no local function, and {1} does not know it{2}", op,
+                                        refusing.begin()->title(), hint),
+                         foreign);
+  // A runtime that does not refuse it may have a plugin of just this name.
+  if (isStandardDomain && !targets.anyRefuses(oddity::kUnknownOperatorInStandardDomain) &&
+      !meant.equals_insensitive(op.name.trim()))
+    return;
   if (function && node.operands.size() <= function->body->inputs.size() &&
       node.results.size() == function->body->outputs.size()) {
     diagnostic.fix(Safety::Unsafe, str("call the function {0} of {1}", meant, domainLabel(meantDomain)),
@@ -123,8 +132,8 @@ In a standard domain this breaks the specification. In any other it is legal, bu
 a custom library. What depends on the node goes unchecked. The fix takes the nearest operator or local function that the
 node fits. It is safe if only the letter case, or the choice among ONNX's own domains, was wrong.
 )md",
-      .help = "correct the name or domain, or declare an operator that your runtime provides with --custom-operator "
-              "DOMAIN::OP",
+      .help = "correct the name or domain, state the --target that has it as a plugin, or declare it with "
+              "--custom-operator DOMAIN::OP",
       .whyNoFix = "the file does not say what it computes",
       .onNode = check,
   };

@@ -8,10 +8,7 @@ namespace {
 class Specification final : public Target {
 public:
   Specification() : Target({.name = "onnx", .title = "the ONNX specification"}) {}
-  /// ONNX's own definition of AffineGrid passes vectors to Range.
-  bool refuses(Oddity oddity) const override {
-    return breaksSpecification(oddity) && oddity != Oddity::VectorForScalar;
-  }
+  bool refuses(const Oddity &oddity, const Operator * /*op*/) const override { return oddity.breaksSpecification; }
 };
 
 } // namespace

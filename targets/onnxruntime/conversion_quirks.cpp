@@ -1,6 +1,7 @@
 // Where the runtime treats a node differently at another opset, although the specification does not.
 
 #include "passes/opset/stable_forms.h"
+#include "targets/onnxruntime/int8_moves.h"
 #include "targets/onnxruntime/kernels.h"
 
 namespace onnxlint::targets::onnxruntime {
@@ -9,44 +10,9 @@ namespace {
 
 using opset::Draft;
 
-/// From opset 21 the optimiser cannot load `DequantizeLinear(int8) -> Transpose`, or any other such move of data. It
-/// quantises the moved data again with output_dtype = int8, and then changes the zero point to uint8. It adds nothing
-/// where a QuantizeLinear follows already, so this writes the pair out. The data is on the grid, and keeps its values.
 void requantizeAfterMoves(Draft &draft) {
-  if (draft.fact(0).elem() != ElemType::Int8 || draft.fact(0).constant || !draft.fact(1).scalar() ||
-      !draft.fact(2).scalar() || !draft.node.result())
-    return;
-  auto isOneOf = [](const Node &node, std::initializer_list<StringRef> ops) {
-    return node.op->inDefaultDomain && llvm::is_contained(ops, node.op->name);
-  };
-  auto isQuantized = [](const Use &use) { return use.user->is("QuantizeLinear"); };
-  SmallVector<const Node *> moves;
-  SmallVector<const Value *> onGrid{draft.node.result()};
-  while (!onGrid.empty())
-    for (const Use &use : onGrid.pop_back_val()->uses()) {
-      const Node &user = *use.user;
-      if (use.index() != 0 || !user.result())
-        continue;
-      if (isOneOf(user, {"MaxPool", "Reshape", "Slice", "Squeeze", "Transpose", "Unsqueeze"})) {
-        if (llvm::none_of(user.result()->uses(), isQuantized))
-          moves.push_back(&user);
-        onGrid.push_back(user.result());
-      } else if (isOneOf(user, {"Expand", "Identity"}) || (user.is("Dropout") && !user.operand(2)) ||
-                 (user.is("Cast") && draft.factOf(*user.result()).type == draft.factOf(*use.value).type)) {
-        // The optimiser may remove these first.
-        onGrid.push_back(user.result());
-      }
-    }
-  if (moves.empty())
-    return;
-  llvm::sort(moves, [](const Node *a, const Node *b) { return a->id < b->id; });
-  draft.finishers.emplace_back([moves](Rewriter &rewriter, const Node &node) {
-    for (const Node *move : moves)
-      wrapResult(rewriter, *move, 0, [&](Builder &builder, const Value *moved) {
-        const Value *quantized = builder.op("QuantizeLinear", {moved, node.operand(1), node.operand(2)});
-        return builder.op("DequantizeLinear", {quantized, node.operand(1), node.operand(2)});
-      });
-  });
+  if (SmallVector<const Node *> moves = unquantizedMoves(draft.node, draft.factOf); !moves.empty())
+    draft.finishers.emplace_back([moves](Rewriter &rewriter, const Node &node) { requantize(rewriter, node, moves); });
 }
 
 /// Softplus on float16 runs in the float kernel at opset 17, but as log(exp(x) + 1) at 18, where the runtime finds a

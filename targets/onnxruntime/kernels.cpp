@@ -49,6 +49,11 @@ bool Kernels::has(const Schema &schema, TypeBinding binding) const {
   if (schema.name == "Attention" && schema.domain.empty() &&
       llvm::is_contained(binding, DataType::tensor(ElemType::Float)))
     return false;
+  // It inserts casts only where an operand is float16.
+  if (llvm::none_of(schema.inputs, [&](const Schema::Parameter &input) {
+        return binding[input.constraint].elem == ElemType::Float16;
+      }))
+    return false;
   std::replace(binding.begin(), binding.end(), DataType::tensor(ElemType::Float16), DataType::tensor(ElemType::Float));
   return hasExactly(schema, binding);
 }
@@ -78,6 +83,10 @@ bool Kernels::canRun(const Node &node, const Form &form, FactOf factOf) const {
   // This one's definition mixes float constants with the data, so it fails on float16 where casts would have worked.
   if (has(schema, form.types))
     return !node.is("MeanVarianceNormalization") || !usesDefinition(form);
+  // The runtime has definitions of a few of its own operators, which its schemas do not show.
+  if (!schema.isStandard() && release_.outcomeOf("runs-by-definition", node.op) == Release::Outcome::Runs &&
+      llvm::is_contained(form.types, DataType::tensor(ElemType::Double)))
+    return true;
   if (!schema.hasBody || !(schema.domain.empty() || !schema.isStandard()))
     return false;
   // Up to opset 18 every definition runs on plain floats, which spares registering ONNX's schemas.

@@ -1,11 +1,13 @@
 #include "targets/onnxruntime/onnxruntime.h"
 #include "core/ops/schema_table.h"
 #include "targets/onnxruntime/kernels.h"
+#include "targets/onnxruntime/restrictions.h"
 
 #include <llvm/ADT/StringExtras.h>
 
 namespace onnxlint::embedded {
-extern const std::string_view onnxruntime_kernels_tsv, onnxruntime_releases_tsv, onnxruntime_schemas_tsv;
+extern const std::string_view onnxruntime_kernels_tsv, onnxruntime_releases_tsv, onnxruntime_schemas_tsv,
+    onnxruntime_witnesses_tsv;
 }
 
 namespace onnxlint::targets::onnxruntime {
@@ -15,6 +17,17 @@ namespace {
 /// Every table ends in the first and last release that a row is true of.
 bool isTrueOf(const Table::Row &row, int minor) {
   return cellNumber(row[row.size() - 2]) <= minor && minor <= cellNumber(row.back());
+}
+
+/// The rows of the witnesses for an operator, or of those for no operator in particular.
+SmallVector<Table::Row, 0> witnessesOf(const Operator *op) {
+  return schemas::rowsOf(Table(embedded::onnxruntime_witnesses_tsv), op ? canonicalDomain(op->domain) : "",
+                         op ? op->name : "*");
+}
+
+Release::Outcome outcomeIn(const Table::Row &row) {
+  constexpr std::array<StringRef, 4> kNames{"runs", "fails optimised", "fails", "unloadable"};
+  return static_cast<Release::Outcome>(llvm::find(kNames, row[3]) - kNames.begin());
 }
 
 } // namespace
@@ -35,6 +48,9 @@ std::optional<int> Release::highestOpset(StringRef domain) const {
 }
 
 const Schema *Release::ownSchema(StringRef domain, StringRef name, int64_t opset) const {
+  // These are outdated stubs of TensorRT's plugins, with no kernel.
+  if (name.ends_with("_TRT"))
+    return nullptr;
   SmallVector<Table::Row, 0> rows = schemas::rowsOf(Table(embedded::onnxruntime_schemas_tsv), domain, name);
   llvm::erase_if(rows, [&](const Table::Row &row) { return !isTrueOf(row, minor_); });
   return schemas::select(rows, opset, "ONNX Runtime");
@@ -53,21 +69,25 @@ std::unique_ptr<Judge> Release::makeJudge(const Settings &settings) const {
   return std::make_unique<Kernels>(*this, settings);
 }
 
-bool Release::refuses(Oddity oddity) const {
-  switch (oddity) {
-  case Oddity::OversizedParameter:
-  case Oddity::KeepdimsOutOfRange:
-  case Oddity::VectorForScalar:
-  case Oddity::WithdrawnOperator:
-  case Oddity::OwnOperatorInStandardDomain:
-  case Oddity::OwnDomainNotImported: return false;
-  case Oddity::UnknownOperatorInOtherDomain:
-  case Oddity::LoopInputWithoutShape:
-  case Oddity::AnnotationWithoutType:
-  // It inlines a call into the main graph, where the callee's domain must then be imported.
-  case Oddity::NestedCallNotImported: break;
-  }
-  return true;
+std::optional<Release::Outcome> Release::outcomeOf(StringRef witness, const Operator *op) const {
+  for (const Table::Row &row : witnessesOf(op))
+    if (row[2] == witness && isTrueOf(row, minor_))
+      return outcomeIn(row);
+  return op ? outcomeOf(witness, nullptr) : std::nullopt;
+}
+
+bool Release::refuses(const Oddity &oddity, const Operator *op) const {
+  return outcomeOf(oddity.name, op).value_or(Outcome::Fails) >= Outcome::Fails;
+}
+
+std::vector<Restriction> Release::restrictionsOn(const Operator &op) const {
+  std::vector<Restriction> found;
+  for (const Table::Row &row : witnessesOf(&op))
+    for (const NamedRestriction &restriction :
+         llvm::concat<const NamedRestriction>(standardRestrictions(), fusedRestrictions()))
+      if (restriction.name == row[2] && isTrueOf(row, minor_) && outcomeIn(row) >= Outcome::Fails)
+        found.push_back({restriction.check, outcomeIn(row) == Outcome::Unloadable});
+  return found;
 }
 
 std::vector<Release::Kernel> Release::kernels(const Schema &schema) const {

@@ -16,8 +16,13 @@ public:
   std::vector<StringRef> ownOperators(StringRef domain) const override;
   ArrayRef<StringRef> ownDomains() const override;
   std::unique_ptr<Judge> makeJudge(const Settings &settings) const override;
-  Restriction restrictionOn(const Operator &op) const override;
-  bool refuses(Oddity oddity) const override;
+  std::vector<Restriction> restrictionsOn(const Operator &op) const override;
+  /// True unless a witness of the oddity runs.
+  bool refuses(const Oddity &oddity, const Operator *op) const override;
+
+  enum class Outcome : uint8_t { Runs, FailsOptimised, Fails, Unloadable };
+  /// What became of a witness in this release; nothing if it has none for the operator, or it could not be tried.
+  std::optional<Outcome> outcomeOf(StringRef witness, const Operator *op) const;
 
   /// The types of each kernel for this schema, by constraint. A constraint that a kernel leaves open is absent.
   using Kernel = SmallVector<std::pair<unsigned, TypeSet>, 2>;
@@ -29,6 +34,6 @@ private:
 };
 
 TargetKind kind();
-Rule redundantFloat16Cast();
+Rule movedInt8Data(), needsLocale(), redundantFloat16Cast();
 
 } // namespace onnxlint::targets::onnxruntime

@@ -3,7 +3,8 @@
     PYTHONPATH=scripts python targets/onnxruntime/probe.py
 
 Each release is installed into a scratch folder and asked for its schemas and CPU kernels. Its IR and
-opset limits are found by loading tiny models. Needs the onnx package of requirements-dev.txt.
+opset limits are found by loading tiny models, and what its kernels refuse by running those of
+witnesses.txt. Needs the onnx package of requirements-dev.txt.
 """
 
 import json
@@ -17,6 +18,7 @@ from pathlib import Path
 
 import onnx
 import schema_table
+import witnesses
 
 DATA = Path(__file__).parent / "data"
 MINORS = range(16, 33)
@@ -75,6 +77,7 @@ def describe_installed_release() -> dict[str, list[str]]:
         "releases": [f"{highest(loads)}\t{' '.join(limits)}"],
         "schemas": schema_table.lines(own),
         "kernels": kernels,
+        "witnesses": witnesses.rows(),
     }
 
 

@@ -13,6 +13,7 @@ public:
   std::optional<int> highestOpset(StringRef domain) const override {
     return domain.empty() ? std::optional(highestOpset_) : std::nullopt;
   }
+  bool hasPlugin(StringRef name) const override { return name.starts_with("TRT_") || name.ends_with("_TRT"); }
   std::unique_ptr<Judge> makeJudge(const Settings &settings) const override;
 
   /// The types that an operator computes in; null if the table lacks it or marks it unsupported.

@@ -27,7 +27,7 @@ void checkListed(const Node &node, RuleContext &context) {
   const Operator &op = *node.op;
   for (const Target &target : llvm::make_pointee_range(context.settings.targets.stated)) {
     const auto *release = dynamic_cast<const Release *>(&target);
-    if (!release || context.operators.resolve(node).callee || op.name.ends_with("_TRT") ||
+    if (!release || context.operators.resolve(node).callee || release->hasPlugin(op.name) ||
         context.settings.declaresCustom(op.domain, op.name) || !context.get<Liveness>().isCalled(node.function()))
       continue;
     Legality legality = release->legalityOf(op.domain, op.name, context.operandFact(node, 0).elem(),

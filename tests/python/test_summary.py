@@ -34,7 +34,7 @@ def summary(tmp_path, graph, *options):
             """g (float[past] cache, float[new] x, float[total] mask) => (float[?] y) {
               all = Concat <axis = 0> (cache, x)  y = Mul (all, mask) }""",
             "float[max(total, past + new)]",
-            ["total == past + new"],
+            ["total == past + new or total == 1"],
         ),
         (
             """g (float[1, 1, samples] x) => (float[?, ?, ?] y) <float[1, 1, 3] k = {1, 1, 1}> {

@@ -53,8 +53,42 @@ def test_a_restriction_of_one_runtime_hides_no_later_fault(tmp_path):
 
 def test_each_target_says_whether_it_tolerates_a_breach(tmp_path):
     path = save(parse(LONG_BIAS), tmp_path / "model.onnx")
-    assert verdicts(path, "--target=onnxruntime") == {("shape-mismatch", "warning")}
-    assert verdicts(path, "--target=onnxruntime,onnx") == {("shape-mismatch", "error", "onnx")}
+    assert verdicts(path, "--target=onnxruntime@1.26") == {("shape-mismatch", "warning")}
+    assert verdicts(path, "--target=onnxruntime@1.26,onnx") == {("shape-mismatch", "error", "onnx")}
+    assert verdicts(path) == {("shape-mismatch", "error")}
+
+
+@pytest.mark.parametrize(("stated", "used"), [("1.15", "1.16"), ("1.33.1", "1.32"), ("2.0", "1.32")])
+def test_a_release_with_no_table_uses_the_nearest_and_only_warns(stated, used, tmp_path):
+    findings = report(f"--target=onnxruntime@{stated}", save(parse(DOUBLE_CONV), tmp_path / "model.onnx"))["findings"]
+    assert [(each["rule"], each["severity"]) for each in findings] == [
+        ("missing-kernel", "warning"),
+        ("nearest-release", "info"),
+    ]
+    assert all(f"ONNX Runtime {used}" in each["message"] for each in findings)
+
+
+@pytest.mark.parametrize(
+    ("producer", "metadata", "fitting"),
+    [
+        ("pytorch", "", "dynamic_axes"),
+        ("pytorch", "pkg.torch.export", "dynamic_shapes"),
+        ("skl2onnx", "", "initial_types"),
+        ("tf2onnx", "", "input_signature"),
+        ("", "", "the exporter's settings"),
+    ],
+)
+def test_help_names_the_settings_of_the_exporter(producer, metadata, fitting, tmp_path):
+    model = parse(
+        """g (float[?] x, float[n] z) => (float[?] y, float[4] w) <int64[1] four = {4}> {
+             y = Neg (x)  w = Reshape (z, four) }""",
+        ir_version=10,
+    )
+    model.producer_name = producer
+    model.graph.metadata_props.add(key=metadata)
+    helps = " ".join(each["help"] for each in report(save(model, tmp_path / "model.onnx"))["findings"])
+    assert fitting in helps
+    assert ("dynamic_axes" in helps) == ("dynamo=True" in helps) == (fitting == "dynamic_axes")
 
 
 def test_the_list_says_how_each_table_was_made():

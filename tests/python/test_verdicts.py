@@ -111,9 +111,7 @@ def test_the_tests_run_the_release_that_is_the_default_target(tmp_path):
 
 
 @each(CASES)
-def test_an_error_is_refused_and_any_other_model_runs(case, tmp_path, request):
-    for reason in case.directives("wrong verdict"):
-        request.applymarker(pytest.mark.xfail(reason=reason, raises=AssertionError, strict=True))
+def test_an_error_is_refused_and_any_other_model_runs(case, tmp_path):
     path = case.write(tmp_path)[1]
     caller = Caller(case.options, *(map(ast.literal_eval, case.directives(key)) for key in ("sizes", "fed")))
     verdict, outcome = worst_severity(path, TARGET, *caller.options), outcome_in_runtime(path, caller)
@@ -121,6 +119,8 @@ def test_an_error_is_refused_and_any_other_model_runs(case, tmp_path, request):
         assert (verdict, outcome) == ("error", CRASHES)
     elif case.directives("runs anyway"):
         assert (verdict, outcome) == ("error", RUNS)
+    elif case.directives("fails optimised") or case.directives("fails here"):
+        assert (verdict, outcome) == ("warning", REFUSED)
     elif verdict == "clean":
         # A limit on an axis is no fault, if the summary states it.
         assert outcome == RUNS or (

@@ -114,56 +114,62 @@ const Schema *findFittingVersion(const Node &node, ArrayRef<Attribute> attribute
   return nullptr;
 }
 
-struct Choice {
+struct Words {
   StringRef operators, attribute, allowed;
   /// The first version of the operators that the row is for. The first row that fits counts.
   int since = 0;
+  /// A kernel may take any other word for its default.
+  bool mayBeMisread = false;
 };
 constexpr std::array kChoices{
-    Choice{"", "auto_pad", "NOTSET SAME_UPPER SAME_LOWER VALID"},
-    Choice{"RNN GRU LSTM DynamicQuantizeLSTM", "direction", "forward reverse bidirectional"},
-    Choice{"BitShift", "direction", "LEFT RIGHT"},
-    Choice{"Pad", "mode", "constant reflect edge wrap"},
-    Choice{"Resize", "mode", "nearest linear cubic"},
-    Choice{"Upsample", "mode", "nearest linear bilinear"},
-    Choice{"DepthToSpace SpaceToDepth", "mode", "DCR CRD"},
-    Choice{"RoiAlign", "mode", "avg max"},
-    Choice{"RoiAlign", "coordinate_transformation_mode", "half_pixel output_half_pixel"},
-    Choice{"Resize", "coordinate_transformation_mode",
-           "half_pixel half_pixel_symmetric pytorch_half_pixel align_corners asymmetric tf_half_pixel_for_nn "
-           "tf_crop_and_resize"},
-    Choice{"Resize", "nearest_mode", "round_prefer_floor round_prefer_ceil floor ceil"},
-    Choice{"Resize", "keep_aspect_ratio_policy", "stretch not_larger not_smaller"},
-    Choice{"GridSample", "padding_mode", "zeros border reflection"},
-    Choice{"ScatterElements ScatterND", "reduction", "none add mul max min mean", 29},
-    Choice{"ScatterElements ScatterND", "reduction", "none add mul max min"},
-    Choice{"NegativeLogLikelihoodLoss SoftmaxCrossEntropyLoss", "reduction", "none sum mean"},
-    Choice{"Gelu", "approximate", "none tanh"},
-    Choice{"Normalizer", "norm", "MAX L1 L2"},
-    Choice{"", "post_transform", "NONE SOFTMAX LOGISTIC SOFTMAX_ZERO PROBIT"},
+    Words{"", "auto_pad", "NOTSET SAME_UPPER SAME_LOWER VALID"},
+    Words{"RNN GRU LSTM DynamicQuantizeLSTM", "direction", "forward reverse bidirectional"},
+    Words{"BitShift", "direction", "LEFT RIGHT"},
+    Words{"Pad", "mode", "constant reflect edge wrap"},
+    Words{"Resize", "mode", "nearest linear cubic"},
+    Words{"Upsample", "mode", "nearest linear", 7},
+    Words{"Upsample", "mode", "nearest linear bilinear"},
+    Words{"TensorScatter", "mode", "linear circular"},
+    Words{"TfIdfVectorizer", "mode", "TF IDF TFIDF"},
+    Words{"DepthToSpace SpaceToDepth", "mode", "DCR CRD"},
+    Words{"RoiAlign", "mode", "avg max"},
+    Words{"RoiAlign", "coordinate_transformation_mode", "half_pixel output_half_pixel"},
+    Words{"Resize", "coordinate_transformation_mode",
+          "half_pixel half_pixel_symmetric pytorch_half_pixel align_corners asymmetric tf_half_pixel_for_nn "
+          "tf_crop_and_resize"},
+    Words{"Resize", "nearest_mode", "round_prefer_floor round_prefer_ceil floor ceil"},
+    Words{"Resize", "keep_aspect_ratio_policy", "stretch not_larger not_smaller"},
+    Words{"GridSample", "padding_mode", "zeros border reflection"},
+    Words{"ScatterElements ScatterND", "reduction", "none add mul max min mean", 29, true},
+    Words{"ScatterElements ScatterND", "reduction", "none add mul max min", 0, true},
+    Words{"NegativeLogLikelihoodLoss SoftmaxCrossEntropyLoss", "reduction", "none sum mean", 0, true},
+    Words{"Gelu", "approximate", "none tanh"},
+    Words{"Normalizer", "norm", "MAX L1 L2"},
+    Words{"", "post_transform", "NONE SOFTMAX LOGISTIC SOFTMAX_ZERO PROBIT"},
 };
 
-constexpr std::array<StringRef, 12> kPositiveAttributes{"strides",      "dilations",   "blocksize",     "hidden_size",
-                                                        "num_groups",   "size",        "num_heads",     "q_num_heads",
-                                                        "kv_num_heads", "num_outputs", "output_height", "output_width"};
+constexpr std::array<StringRef, 7> kPositiveAttributes{"strides",    "dilations", "blocksize",  "hidden_size",
+                                                       "num_groups", "size",      "num_outputs"};
 
 void checkChoice(OpContext &context, const Attribute &attribute) {
-  for (const Choice &choice : kChoices) {
+  for (const Words &choice : kChoices) {
     if (choice.attribute != attribute.name || context.schema.since < choice.since ||
         !(choice.operators.empty() || llvm::is_contained(llvm::split(choice.operators, ' '), context.schema.name)))
       continue;
     auto allowed = llvm::split(choice.allowed, ' ');
     StringRef given = attribute.asString();
-    // ONNX Runtime reads an empty auto_pad as the default.
+    // Some converters write an empty auto_pad for none, and protobuf's later versions do not tell the two apart.
     if (llvm::is_contained(allowed, given) || (attribute.name == "auto_pad" && given.empty()))
       return;
     Remedy remedy;
     for (StringRef word : allowed)
       if (word.equals_insensitive(given.trim()) || (word == "linear" && given.ends_with("linear")) ||
           (word == "cubic" && given == "bicubic"))
-        remedy = {.kind = Remedy::Kind::SetString, .isCertain = true, .text = word};
-    context.failAttribute(attribute.name,
-                          str("{0} = \"{1}\" is not one of {2}", attribute.name, given, joined(allowed)), remedy);
+        remedy = {.kind = Remedy::Kind::SetString, .isCertain = !choice.mayBeMisread, .text = word};
+    std::string problem = str("{0} = \"{1}\" is not one of {2}", attribute.name, given, joined(allowed));
+    if (!choice.mayBeMisread)
+      context.failAttribute(attribute.name, problem, remedy);
+    return context.reportMisread(attribute.name, problem, remedy);
   }
 }
 
@@ -240,7 +246,7 @@ void checkAttributeValues(OpContext &context) {
     if (attribute.stored == AttrKind::String)
       checkChoice(context, attribute);
     if (llvm::any_of(attribute.ints(), [](int64_t value) { return value <= 0; }) &&
-        llvm::is_contained(kPositiveAttributes, attribute.name) && !context.schema.name.contains("RotaryEmbedding"))
+        llvm::is_contained(kPositiveAttributes, attribute.name))
       context.failAttribute(attribute.name, str("{0} = {1} must be positive", attribute.name, attribute));
   }
 }

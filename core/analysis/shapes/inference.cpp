@@ -2,6 +2,7 @@
 
 #include "core/analysis/shapes/conformance.h"
 #include "core/analysis/signature.h"
+#include "core/analysis/symbolic/small_cases.h"
 
 #include <llvm/Support/SaveAndRestore.h>
 
@@ -21,6 +22,7 @@ Inference::Inference(ShapeAnalysis &result, AnalysisManager &analyses, ShapeGuid
     : result_(result), model_(analyses.model()), operators_(analyses.get<OperatorAnalysis>()),
       order_(analyses.get<OrderAnalysis>()), targets_(analyses.settings().targets), guide_(guide),
       effortLeft_(static_cast<int64_t>(4 * model_.nodeCount() + limits::kExpandedNodes)),
+      hasStatedSizes_(!analyses.settings().dims.empty() || !result.assumptions_.sizes.empty()),
       restrictions_(model_.operatorCount) {}
 
 void Inference::run(ArrayRef<Fact> inputs) {
@@ -38,7 +40,8 @@ SmallVector<Fact, 4> Inference::inferFunction(const Function &function, ArrayRef
   effortLeft_ -= function.valueCount / 4;
   // A body first met on a loop's second visit has not been reported yet, but its shapes are only a summary.
   Reach reach = frame_.reach == Reach::Revisited ? Reach::Never : frame_.reach;
-  llvm::SaveAndRestore scope(frame_, Frame{&created, arguments, reach, frame_.depth});
+  llvm::SaveAndRestore scope(frame_,
+                             Frame{&created, arguments, reach, frame_.depth, frame_.isInLoop, frame_.isGuarded});
   activeFunctions_.insert(&function);
   SmallVector<Fact, 4> outputs = inferGraph(*function.body, inputs, reach);
   activeFunctions_.erase(&function);
@@ -46,8 +49,63 @@ SmallVector<Fact, 4> Inference::inferFunction(const Function &function, ArrayRef
 }
 
 SmallVector<Fact, 4> Inference::inferGraph(const Graph &graph, ArrayRef<Fact> inputs, Reach reach) {
-  llvm::SaveAndRestore scope(frame_,
-                             Frame{frame_.instance, frame_.arguments, std::max(reach, frame_.reach), frame_.depth + 1});
+  llvm::SaveAndRestore scope(frame_);
+  frame_.reach = std::max(reach, frame_.reach);
+  if (reach != Reach::Always)
+    frame_.branch = nullptr;
+  return inferGraphInFrame(graph, inputs);
+}
+
+SmallVector<Fact, 4> Inference::inferIteration(const Graph &body, ArrayRef<Fact> inputs, Reach reach) {
+  llvm::SaveAndRestore scope(frame_.isInLoop, true);
+  return inferGraph(body, inputs, reach);
+}
+
+std::array<SmallVector<Fact, 4>, 2> Inference::inferEither(const Node &node, std::array<const Graph *, 2> branches,
+                                                           Reach reach,
+                                                           std::array<std::optional<Requirement>, 2> conditions) {
+  std::array<SmallVector<Fact, 4>, 2> outputs;
+  std::array<Branch, 2> found;
+  for (auto [graph, branch, facts] : llvm::zip_equal(branches, found, outputs)) {
+    llvm::SaveAndRestore scope(frame_);
+    frame_.reach = std::max({reach, frame_.reach, frame_.isInLoop ? Reach::Perhaps : reach});
+    frame_.isGuarded |= frame_.isInLoop;
+    frame_.branch = &branch;
+    facts = inferGraphInFrame(*graph, {});
+  }
+  requireEither(node, std::move(found), conditions);
+  return outputs;
+}
+
+/// What both branches require is required. The rest is a choice, if it rules anything out.
+void Inference::requireEither(const Node &node, std::array<Branch, 2> branches,
+                              std::array<std::optional<Requirement>, 2> conditions) {
+  DenseSet<RequirementKey> ofFirst, ofBoth;
+  for (const Requirement &need : branches[0].needs)
+    ofFirst.insert(keyOf(need));
+  for (const Requirement &need : branches[1].needs)
+    if (ofFirst.contains(keyOf(need)) && ofBoth.insert(keyOf(need)).second)
+      require(need, node);
+
+  Choice choice{.node = &node};
+  bool limitsSizes = false;
+  for (auto [branch, condition] : llvm::zip_equal(branches, conditions)) {
+    DenseSet<RequirementKey> seen = ofBoth;
+    std::erase_if(branch.needs, [&](const Requirement &need) { return !seen.insert(keyOf(need)).second; });
+    limitsSizes |= branch.fails || !branch.needs.empty();
+    if (condition)
+      branch.needs.push_back(*condition);
+    if (!branch.fails)
+      choice.branches.push_back(std::move(branch.needs));
+  }
+  auto isFree = [](const std::vector<Requirement> &needs) { return needs.empty(); };
+  if (frame_.reach == Reach::Always && limitsSizes && !choice.branches.empty() &&
+      llvm::none_of(choice.branches, isFree))
+    instance().choices.push_back(std::move(choice));
+}
+
+SmallVector<Fact, 4> Inference::inferGraphInFrame(const Graph &graph, ArrayRef<Fact> inputs) {
+  ++frame_.depth;
   if (graph.owner)
     visitedSubgraphs_.insert(&graph);
   MutableArrayRef<Fact> facts = instance().facts;
@@ -96,11 +154,22 @@ Fact Inference::constantFact(const Tensor &tensor, const Value *value) {
 }
 
 void Inference::report(Fault fault) {
+  // The stated sizes may be those of the calls that take another branch.
+  bool isOpen = frame_.reach >= (hasStatedSizes_ ? Reach::ByData : Reach::Perhaps);
   bool failsWhenRun =
       fault.kind >= Fault::Kind::OperandValue && fault.kind != Fault::Kind::SubgraphSignature && !fault.failsAtLoad;
-  if (frame_.reach == Reach::Revisited || (failsWhenRun && frame_.reach == Reach::Never))
+  if (frame_.reach == Reach::Revisited)
     return;
-  fault.mayNotHappen |= failsWhenRun && frame_.reach == Reach::Perhaps;
+  if (failsWhenRun && frame_.reach == Reach::Never) {
+    // Only ONNX's inference sees such a node, and it knows nothing of a runtime's kernels.
+    if (fault.restriction || fault.oddity || !fault.schema->isStandard())
+      return;
+    fault.isInDeadBranch = true;
+  }
+  if (frame_.branch && !fault.mayNotHappen && !fault.oddity && !fault.restsOnAxisNames)
+    frame_.branch->fails = true;
+  fault.mayNotHappen |= failsWhenRun && isOpen;
+  fault.isOfFirstIteration = failsWhenRun && frame_.isGuarded;
   instance().faults.push_back(std::move(fault));
 }
 
@@ -114,6 +183,8 @@ Verdict Inference::require(const Requirement &requirement, const Node &node) {
   Verdict::Kind kind = solved.verdict.kind;
   if (guide_ && frame_.reach == Reach::Always)
     guide_->require(requirement, solved.verdict);
+  if (kind >= Verdict::Kind::Pinned && frame_.branch)
+    frame_.branch->needs.push_back(requirement);
   // Each pin is kept, since each may have another constant as its cause.
   if (kind >= Verdict::Kind::Pinned && frame_.reach == Reach::Always &&
       (!solved.recorded || kind == Verdict::Kind::Pinned)) {
@@ -121,6 +192,42 @@ Verdict Inference::require(const Requirement &requirement, const Node &node) {
     solved.recorded = true;
   }
   return solved.verdict;
+}
+
+bool Inference::canVanish(Dim small, ArrayRef<Dim> sizes, function_ref<bool(ArrayRef<int64_t>)> matter) {
+  if (small.range().low > 0)
+    return false;
+  if (!result_.assumptions_.heedsSmallSizes) {
+    result_.ignoredSmallSizes_ = true;
+    return false;
+  }
+  if (!dependsOnInputsAlone(small) || !llvm::all_of(sizes, dependsOnInputsAlone))
+    return true;
+  std::string key;
+  for (Dim size : llvm::concat<const Dim>(ArrayRef(small), sizes))
+    key += str("{0}+{1} ", size.sum() ? size.sum()->id + 1 : 0, size.offset());
+  auto [entry, isNew] = vanishes_.try_emplace(key);
+  if (isNew)
+    entry->second = existsSmallCase(small, sizes, result_.requirements(), matter);
+  return entry->second;
+}
+
+const Extent *Inference::extentOf(const Tensor &tensor) {
+  auto [entry, isNew] = extents_.try_emplace(&tensor);
+  if (!isNew)
+    return entry->second;
+  // A double rounds past 2^53, where an index is out of any range either way.
+  constexpr double kLargest = 0x1p62;
+  double lowest = kLargest, highest = -kLargest;
+  bool isRead = Fact{.constant = &tensor}.streamNumbers([&](ArrayRef<double> numbers) {
+    for (double number : numbers) {
+      lowest = std::max(std::min(lowest, number), -kLargest);
+      highest = std::min(std::max(highest, number), kLargest);
+    }
+  });
+  if (isRead && lowest <= highest)
+    entry->second = arena().make(Extent{static_cast<int64_t>(lowest), static_cast<int64_t>(highest)});
+  return entry->second;
 }
 
 std::optional<ArrayRef<Attribute>> Inference::resolveAttributes(const Node &node) {
@@ -182,9 +289,9 @@ void Inference::checkRestrictions(OpContext &op) {
   auto &checks = restrictions_[op.node.op->id];
   if (!checks)
     checks = targets_.restrictionsOn(*op.node.op);
-  for (Restriction check : *checks) {
-    op.restriction = check;
-    check(op);
+  for (Restriction restriction : *checks) {
+    op.restriction = restriction;
+    restriction.check(op);
   }
 }
 
@@ -200,7 +307,9 @@ void Inference::inferOperator(const Node &node, const Resolution &resolution, Ar
         found, [&](const Fault &entry) { return entry.node == &node && entry.remedy.changesAttribute(); });
     if (fault == found.end())
       return;
-    attributes = arena().copy(fault->remedy.appliedTo(attributes, fault->attribute, arena()));
+    bool takesRival = result_.assumptions_.triesRivals && !fault->rival.empty();
+    attributes =
+        arena().copy(fault->remedy.appliedTo(attributes, takesRival ? fault->rival : fault->attribute, arena()));
   }
 }
 
@@ -229,7 +338,31 @@ void Inference::inferOnce(const Node &node, const Resolution &resolution, ArrayR
     for (size_t index = 0; index < node.results.size(); ++index)
       context.out(index) = {.type = context.out(index).type};
   }
+  if (frame_.reach != Reach::Always)
+    keepWhatFailsTheLoad(context, faultsBefore);
   checkRestrictions(context);
+}
+
+/// A runtime infers the shapes in both branches while it loads, also in one that is never taken.
+void Inference::keepWhatFailsTheLoad(OpContext &op, size_t firstFault) {
+  std::vector<Fault> &faults = instance().faults;
+  auto isOpen = [&](const Fault &fault) { return fault.mayNotHappen && !fault.oddity && fault.node == &op.node; };
+  auto own = llvm::drop_begin(faults, firstFault);
+  if (llvm::none_of(own, isOpen))
+    return;
+  if (!instance().function->isMain || !isRefusedByOnnx(op)) {
+    auto isDead = [&](const Fault &fault) { return isOpen(fault) && fault.isInDeadBranch; };
+    faults.erase(std::remove_if(own.begin(), own.end(), isDead), faults.end());
+    return;
+  }
+  // Its inference is weaker than ours, so only shapes that the file states are sure to be known to it.
+  bool areStated =
+      llvm::all_of(llvm::seq(op.operandCount()), [&](size_t index) { return !op.has(index) || op.isStated(index); });
+  for (Fault &fault : own)
+    if (isOpen(fault)) {
+      fault.isRefusedByInference = true;
+      fault.mayNotHappen = !areStated;
+    }
 }
 
 void Inference::inferCall(const Node &node, const Function &callee, ArrayRef<Attribute> attributes) {
@@ -243,7 +376,7 @@ void Inference::inferCall(const Node &node, const Function &callee, ArrayRef<Att
     inputs.push_back(node.operand(index) ? withoutWeights(instance()[node.operand(index)]) : Fact{.absent = true});
   effortLeft_ -= std::ssize(inputs) / 4;
   std::string signature = std::to_string(reinterpret_cast<uintptr_t>(&callee)) + static_cast<char>(frame_.reach) +
-                          signatureOf(inputs, attributes);
+                          static_cast<char>(frame_.isInLoop + frame_.isGuarded) + signatureOf(inputs, attributes);
   auto known = calls_.find(signature);
   bool isRepeat = known != calls_.end();
   if (!isRepeat) {

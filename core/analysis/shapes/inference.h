@@ -26,6 +26,14 @@ public:
   };
   /// Returns the facts of the graph's outputs. Inputs beyond `inputs` take their declared type.
   SmallVector<Fact, 4> inferGraph(const Graph &graph, ArrayRef<Fact> inputs, Reach reach);
+  /// The outputs of both branches of an If whose condition is open. `conditions` say when each is taken, if known.
+  std::array<SmallVector<Fact, 4>, 2> inferEither(const Node &node, std::array<const Graph *, 2> branches, Reach reach,
+                                                  std::array<std::optional<Requirement>, 2> conditions);
+  /// A loop's body. A branch in it is taken in some iterations only, to which the body's facts may not apply.
+  SmallVector<Fact, 4> inferIteration(const Graph &body, ArrayRef<Fact> inputs, Reach reach);
+  bool isInLoop() const { return frame_.isInLoop; }
+  /// Whether the nodes being visited run only if a condition that we cannot follow holds in that iteration.
+  bool isGuardedInLoop() const { return frame_.isGuarded; }
   /// Whether there is effort left for visiting a loop's body again.
   bool canRevisit() const { return effortLeft_ > 0; }
 
@@ -40,6 +48,11 @@ public:
   /// Solves a requirement, and records it if it constrains the inputs.
   Verdict require(const Requirement &requirement, const Node &node);
   Verdict verdictOn(const Requirement &required) const { return solved_.lookup(keyOf(required)).verdict; }
+  /// Whether inputs that meet the constraints so far make `small` 0 or less, and give `sizes` values that `matter`.
+  /// It tries small inputs. An analysis that does not heed small sizes always says no.
+  bool canVanish(Dim small, ArrayRef<Dim> sizes, function_ref<bool(ArrayRef<int64_t>)> matter);
+  /// The lowest and highest element of a constant of any size.
+  const Extent *extentOf(const Tensor &tensor);
   void exceed(std::string limit) { result_.exceededLimit_ = std::move(limit); }
 
   using RequirementKey = std::tuple<int, const Sum *, int64_t, const Sum *, int64_t>;
@@ -49,12 +62,19 @@ public:
   }
 
 private:
+  struct Branch {
+    std::vector<Requirement> needs;
+    bool fails = false;
+  };
   struct Frame {
     Instance *instance = nullptr;
     /// What the function's attribute references resolve to; nothing if no call is known.
     std::optional<ArrayRef<Attribute>> arguments;
     Reach reach = Reach::Always;
     unsigned depth = 0;
+    bool isInLoop = false, isGuarded = false;
+    /// Set while the nodes being visited run whenever an open branch is taken.
+    Branch *branch = nullptr;
   };
   struct Call {
     SmallVector<Fact, 1> outputs;
@@ -68,12 +88,16 @@ private:
 
   SmallVector<Fact, 4> inferFunction(const Function &function, ArrayRef<Fact> inputs, const Node *callSite,
                                      std::optional<ArrayRef<Attribute>> arguments);
+  SmallVector<Fact, 4> inferGraphInFrame(const Graph &graph, ArrayRef<Fact> inputs);
   void inferNode(const Node &node);
   void inferOperator(const Node &node, const Resolution &resolution, ArrayRef<Attribute> attributes);
   void inferOnce(const Node &node, const Resolution &resolution, ArrayRef<Attribute> attributes);
   void inferCall(const Node &node, const Function &callee, ArrayRef<Attribute> attributes);
   void inferOpaque(const Node &node);
   std::optional<ArrayRef<Attribute>> resolveAttributes(const Node &node);
+  void requireEither(const Node &node, std::array<Branch, 2> branches,
+                     std::array<std::optional<Requirement>, 2> conditions);
+  void keepWhatFailsTheLoad(OpContext &op, size_t firstFault);
   void checkRestrictions(OpContext &op);
 
   ShapeAnalysis &result_;
@@ -84,10 +108,13 @@ private:
   ShapeGuide *guide_;
   Frame frame_;
   int64_t effortLeft_;
+  bool hasStatedSizes_;
   /// By operator id.
   std::vector<std::optional<SmallVector<Restriction, 1>>> restrictions_;
   DenseMap<RequirementKey, Solved> solved_;
   llvm::StringMap<Call> calls_;
+  llvm::StringMap<bool> vanishes_;
+  DenseMap<const Tensor *, const Extent *> extents_;
   DenseSet<const Function *> activeFunctions_, recursiveFunctions_;
   /// Set when a subgraph is visited, so that those of a node that gave up can still be checked.
   DenseSet<const Graph *> visitedSubgraphs_;

@@ -78,6 +78,10 @@ Dim OpContext::scalar(size_t index) const {
   return content && content->values.size() == 1 ? exactDiv(content->values.front(), content->denominator) : Dim();
 }
 
+bool OpContext::isStated(size_t index) const {
+  return node.operand(index) && isShapeStated(*node.operand(index), in(index));
+}
+
 std::string OpContext::role(size_t index) const {
   return schema.input(index) ? str("\"{0}\"", schema.input(index)->name) : str("operand {0}", index);
 }
@@ -91,6 +95,10 @@ int64_t OpContext::intAttribute(StringRef name, int64_t otherwise) const {
 StringRef OpContext::stringAttribute(StringRef name) const {
   const Schema::AttributeSpec *spec = schema.attribute(name);
   return AttributeReader::stringAttribute(name, spec && spec->defaultText ? StringRef(*spec->defaultText) : "");
+}
+
+double OpContext::floatAttribute(StringRef name, double otherwise) const {
+  return attribute(name) ? attribute(name)->asFloat() : otherwise;
 }
 
 void OpContext::setElemFromAttribute(StringRef name, ElemType otherwise) {
@@ -170,26 +178,90 @@ Dim OpContext::equal(Dim a, Dim b, size_t operand, StringRef what, Fault::Kind k
   return simpler(a, b);
 }
 
+/// Adding or dropping axes of size 1 leaves no choice. Folding a vector up, or flattening, is a guess at the order.
+Remedy OpContext::reshapingTo(size_t operand, ArrayRef<Dim> wanted) const {
+  std::optional<int64_t> count = in(operand).elementCount();
+  if (count.value_or(0) == 0 || product(wanted) != *count)
+    return {};
+  auto longAxes = [](ArrayRef<Dim> sizes) {
+    return llvm::to_vector(llvm::make_filter_range(sizes, [](Dim size) { return size != 1; }));
+  };
+  bool keepsAxes = longAxes(shape(operand)) == longAxes(wanted);
+  // Of one rank, [4, 1] may as well be the transpose of what was meant, with another operand at fault.
+  if (rank(operand) == wanted.size() || (!keepsAxes && std::min(rank(operand), wanted.size()) != 1))
+    return {};
+  return {Remedy::Kind::ReshapeOperand, keepsAxes,
+          llvm::to_vector<4>(llvm::map_range(wanted, std::mem_fn(&Dim::offset)))};
+}
+
 void OpContext::expectShape(size_t operand, ArrayRef<Dim> wanted, Fault::Kind kind) {
   if (!ranked(operand))
     return;
   auto matches = [&](Dim a, Dim b) { return admits(Relation::Equal, a, b); };
   if (!std::ranges::equal(shape(operand), wanted, matches))
-    failShapes(kind, operand, str("needs {0} to have the shape {1}", role(operand), listed(wanted)));
+    failShapes(kind, operand, str("needs {0} to have the shape {1}", role(operand), listed(wanted)),
+               reshapingTo(operand, wanted));
 }
 
 void OpContext::expectParameter(size_t operand, ArrayRef<Dim> wanted, Fault::Kind kind) {
-  std::optional<int64_t> needed = product(wanted).constant();
-  bool isLarger = needed && (in(operand).elementCount() ? in(operand).elementCount() > needed
-                                                        : ranked(operand) && shape(operand).size() != wanted.size() &&
-                                                              product(shape(operand)).range().high > *needed);
-  if (!isLarger)
+  if (!ranked(operand) || shape(operand) == wanted)
+    return;
+  std::optional<int64_t> needed = product(wanted).constant(), held = in(operand).elementCount();
+  bool suffices = needed && (held ? held >= needed
+                                  : rank(operand) != wanted.size() && product(shape(operand)).range().high > *needed);
+  if (!suffices)
     return expectShape(operand, wanted, kind);
   report({.kind = kind,
-          .message = str("{0} needs {1} to have the shape {2}, but it is the larger {3}", *node.op, role(operand),
-                         listed(wanted), in(operand)),
+          .message = str("{0} needs {1} to have the shape {2}, but it is {3}{4}", *node.op, role(operand),
+                         listed(wanted), held == needed ? "" : "the larger ", in(operand)),
           .operand = operand,
-          .oddity = Oddity::OversizedParameter});
+          .remedy = reshapingTo(operand, wanted),
+          .oddity = held == needed ? &oddity::kOperandInOtherShape : &oddity::kOversizedParameter});
+}
+
+void OpContext::expectAnyShape(size_t operand, ArrayRef<Shape> forms, Fault::Kind kind) {
+  if (!ranked(operand))
+    return;
+  auto mayMatch = [](Dim a, Dim b) { return solve({Relation::Equal, a, b}).kind != Verdict::Kind::Never; };
+  auto fitting = llvm::to_vector(llvm::make_filter_range(
+      forms, [&](const Shape &form) { return std::ranges::equal(shape(operand), form, mayMatch); }));
+  // Of several that may fit, none is required.
+  if (fitting.size() == 1)
+    expectShape(operand, fitting.front(), kind);
+  if (!fitting.empty())
+    return;
+  const Shape *sameRank = llvm::find_if(forms, [&](const Shape &form) { return form.size() == rank(operand); });
+  // Failing on a form of the right rank tells whether the axes' names are to blame.
+  if (sameRank != forms.end())
+    std::ignore = std::ranges::equal(shape(operand), *sameRank,
+                                     [&](Dim a, Dim b) { return mayMatch(a, b) || admits(Relation::Equal, a, b); });
+  failShapes(
+      kind, operand,
+      str("needs {0} to have the shape {1}", role(operand), joined(llvm::map_range(forms, listed<Shape>), " or ")));
+}
+
+void OpContext::expectList(size_t operand) {
+  if (std::optional<int64_t> count = in(operand).elementCount(); count && rank(operand) != 1)
+    return expectParameter(operand, Dim(*count), Fault::Kind::OperandRank);
+  expectRank(operand, 1);
+}
+
+void OpContext::expectBothOrNeither(size_t first, size_t second) {
+  if (has(first) != has(second))
+    failOperand(Fault::Kind::MissingOperand, has(first) ? second : first,
+                str("{0} needs both {1} and {2}, or neither", *node.op, role(first), role(second)));
+}
+
+void OpContext::expectAttributeIn(StringRef name, ArrayRef<int64_t> allowed) {
+  for (int64_t value : intsAttribute(name))
+    if (!llvm::is_contained(allowed, value))
+      failAttribute(name, str("{0} = {1} must be {2} or {3}", name, *attribute(name), joined(allowed.drop_back()),
+                              allowed.back()));
+}
+
+void OpContext::expectAttributeAtLeast(StringRef name, int64_t lowest) {
+  if (llvm::any_of(intsAttribute(name), [&](int64_t value) { return value < lowest; }))
+    failAttribute(name, str("{0} = {1} must be at least {2}", name, *attribute(name), lowest));
 }
 
 Dim OpContext::broadcast(Dim a, Dim b, size_t operand) {
@@ -204,11 +276,18 @@ Dim OpContext::broadcast(Dim a, Dim b, size_t operand) {
   if (!dependsOnInputsAlone(a) || !dependsOnInputsAlone(b))
     return {};
   // Either may be the one that is 1, unless they differ only where the node fails.
-  Verdict::Kind kind = inference.verdictOn({Relation::Broadcast, a, b}).kind;
-  if (kind == Verdict::Kind::Limited)
-    return simpler(a, b);
+  Dim chosen = simpler(a, b), other = chosen == a ? b : a;
+  auto isWidened = [](ArrayRef<int64_t> sizes) { return sizes[0] == 1 && sizes[1] != 1 && sizes[1] >= 0; };
+  if (inference.verdictOn({Relation::Broadcast, a, b}).kind == Verdict::Kind::Limited &&
+      !inference.canVanish(chosen - 1, {chosen, other}, isWidened))
+    return chosen;
   // 0 and 1 broadcast to the smaller.
-  return inference.dims().allowsEmptyInputs() && min(a, b).range().contains(0) ? Dim() : max(a, b);
+  auto areZeroAndOne = [](ArrayRef<int64_t> sizes) {
+    return sizes[0] >= 0 && sizes[1] >= 0 && sizes[0] + sizes[1] == 1;
+  };
+  if (inference.dims().allowsEmptyInputs())
+    return min(a, b).range().contains(0) ? Dim() : max(a, b);
+  return inference.canVanish(min(a, b), {a, b}, areZeroAndOne) ? max(a, b) * min(min(a, b), 1) : max(a, b);
 }
 
 Shape OpContext::broadcast(ArrayRef<Dim> a, ArrayRef<Dim> b, size_t operand) {
@@ -247,6 +326,11 @@ void OpContext::expectRank(size_t operand, size_t lowest, size_t highest) {
               SmallVector<int64_t, 4>(rank(operand) > highest ? highest : lowest, 1)};
   else if (count && highest == 1 && lowest == 1 && llvm::is_contained(shape(operand), Dim(*count)))
     remedy = {Remedy::Kind::ReshapeOperand, true, {*count}};
+  else if (rank(operand) > highest && rank(operand) - llvm::count(shape(operand), Dim(1)) == highest) {
+    remedy = {Remedy::Kind::SqueezeOperand};
+    for (auto [position, size] : llvm::enumerate(shape(operand)))
+      remedy.values.append(size == 1 ? 1 : 0, static_cast<int64_t>(position));
+  }
   failOperand(Fault::Kind::OperandRank, operand,
               str("{0} needs {1} to have rank {2}, but it is {3}", *node.op, role(operand), wanted, in(operand)),
               remedy);
@@ -282,9 +366,24 @@ SmallVector<bool> OpContext::axisSet(ArrayRef<int64_t> values, size_t amongAxes,
 void OpContext::report(Fault fault) {
   fault.node = &node;
   fault.schema = &schema;
-  fault.restriction = restriction;
+  fault.restriction = restriction.check;
+  fault.failsAtLoad |= restriction.failsAtLoad;
   fault.restsOnAxisNames = comparedSymbols_;
   inference.report(std::move(fault));
+}
+
+void OpContext::reportIfInferred(Fault fault, ArrayRef<size_t> operands) {
+  if (!llvm::all_of(operands, [&](size_t index) { return isStated(index); }))
+    fault.oddity = &oddity::kHiddenFromInference;
+  report(std::move(fault));
+}
+
+void OpContext::reportMisread(StringRef name, const std::string &problem, Remedy remedy) {
+  report({.kind = Fault::Kind::AttributeValue,
+          .message = str("{0}: {1}", *node.op, problem),
+          .attribute = name,
+          .remedy = std::move(remedy),
+          .oddity = &oddity::kMisreadAttribute});
 }
 
 void OpContext::fail(Fault fault) {
@@ -303,11 +402,11 @@ void OpContext::failAttribute(StringRef name, std::string message, Remedy remedy
         .remedy = std::move(remedy)});
 }
 
-void OpContext::failShapes(Fault::Kind kind, size_t operand, const std::string &problem) {
+void OpContext::failShapes(Fault::Kind kind, size_t operand, const std::string &problem, Remedy remedy) {
   size_t other = operand == 0 ? 1 : 0;
   std::string shapes = ranked(other) ? str("{0} and {1}", in(std::min(operand, other)), in(std::max(operand, other)))
                                      : str("{0}", in(operand));
-  failOperand(kind, operand, str("{0} {1}: got {2}", *node.op, problem, shapes));
+  failOperand(kind, operand, str("{0} {1}: got {2}", *node.op, problem, shapes), std::move(remedy));
 }
 
 } // namespace onnxlint

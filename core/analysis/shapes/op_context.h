@@ -1,8 +1,11 @@
 #pragma once
 
 #include "core/analysis/shapes/inference.h"
+#include "core/ir/printer.h"
 #include "core/support/limits.h"
 #include "core/support/text.h"
+#include <llvm/ADT/Sequence.h>
+#include <llvm/ADT/StringExtras.h>
 
 namespace onnxlint {
 
@@ -29,7 +32,7 @@ public:
   const Schema &schema;
   const ArrayRef<Attribute> attributes;
   /// The check of a target that is running, if one is.
-  Restriction restriction = nullptr;
+  Restriction restriction;
 
   // Operands.
   size_t operandCount() const { return node.operands.size(); }
@@ -52,6 +55,8 @@ public:
   /// The operand or attribute `axes`.
   std::optional<SmallVector<int64_t>> axesList(size_t index);
   Dim scalar(size_t index) const;
+  /// Whether the file itself states an operand's shape, so that a runtime knows it while it loads.
+  bool isStated(size_t index) const;
   /// The schema's name for an operand, quoted.
   std::string role(size_t index) const;
 
@@ -60,6 +65,7 @@ public:
   /// Falls back on the schema's default, then on `otherwise`.
   int64_t intAttribute(StringRef name, int64_t otherwise = 0) const;
   StringRef stringAttribute(StringRef name) const;
+  double floatAttribute(StringRef name, double otherwise) const;
   /// How many entries a list attribute has.
   int64_t attributeLength(StringRef name) const { return attribute(name) ? attribute(name)->count : 0; }
 
@@ -86,8 +92,16 @@ public:
   Dim equal(Dim a, Dim b, size_t operand, StringRef what, Fault::Kind kind = Fault::Kind::ShapeMismatch);
   /// The operand, if ranked, must have this shape.
   void expectShape(size_t operand, ArrayRef<Dim> wanted, Fault::Kind kind = Fault::Kind::ShapeMismatch);
-  /// The same, for a parameter of which a runtime may read only as much as it needs.
+  /// The same, for a parameter of which a runtime may read as many elements as it needs, whatever their shape.
   void expectParameter(size_t operand, ArrayRef<Dim> wanted, Fault::Kind kind = Fault::Kind::ShapeMismatch);
+  /// The operand, if ranked, must have one of these shapes.
+  void expectAnyShape(size_t operand, ArrayRef<Shape> forms, Fault::Kind kind = Fault::Kind::ShapeMismatch);
+  /// A vector, of which a runtime may read the elements in any shape.
+  void expectList(size_t operand);
+  void expectBothOrNeither(size_t first, size_t second);
+  /// These check an attribute only if the node has it.
+  void expectAttributeIn(StringRef name, ArrayRef<int64_t> allowed);
+  void expectAttributeAtLeast(StringRef name, int64_t lowest);
   Dim broadcast(Dim a, Dim b, size_t operand);
   Shape broadcast(ArrayRef<Dim> a, ArrayRef<Dim> b, size_t operand);
   /// The operand must broadcast to `target` without enlarging it.
@@ -95,6 +109,8 @@ public:
   /// False if it can never hold.
   bool admits(Requirement::Relation relation, Dim a, Dim b);
   bool canBeAtMost(Dim a, Dim b) { return admits(Requirement::Relation::AtMost, a, b); }
+  /// False if a number that must be a size is never one.
+  bool canBeSize(Dim size) { return size.isNonNegative() || canBeAtMost(0, size); }
   /// Returns a / b.
   Dim divide(Dim a, Dim b, size_t operand, StringRef what);
   void expectRank(size_t operand, size_t lowest, size_t highest);
@@ -106,12 +122,17 @@ public:
   SmallVector<bool> axisSet(ArrayRef<int64_t> values, size_t amongAxes, bool allowRepeats);
 
   void report(Fault fault);
+  /// Reports a breach that ONNX's inference refuses and no kernel minds, so that it counts where `operands` are stated.
+  void reportIfInferred(Fault fault, ArrayRef<size_t> operands);
+  /// Reports an illegal value of an attribute that a kernel may read as a legal one.
+  void reportMisread(StringRef name, const std::string &problem, Remedy remedy = {});
   [[noreturn]] void fail(Fault fault);
   [[noreturn]] void failOperand(Fault::Kind kind, size_t operand, std::string message, Remedy remedy = {});
   [[noreturn]] void failAttribute(StringRef name, std::string message, Remedy remedy = {});
 
 private:
-  [[noreturn]] void failShapes(Fault::Kind kind, size_t operand, const std::string &problem);
+  [[noreturn]] void failShapes(Fault::Kind kind, size_t operand, const std::string &problem, Remedy remedy = {});
+  Remedy reshapingTo(size_t operand, ArrayRef<Dim> wanted) const;
 
   Instance &instance_;
   ArrayRef<Fact> assumed_;

@@ -101,7 +101,7 @@ Verdict solveBroadcast(Dim left, Dim right) {
   for (Dim side : {left, right}) {
     Verdict one = solveEqual(side, 1);
     if (one.kind == Kind::Silent || one.kind == Kind::Limited || one.kind == Kind::Tied)
-      return {};
+      return {dependsOnInputsAlone(left) && dependsOnInputsAlone(right) ? Kind::Conditional : Kind::Silent};
     if (one.kind == Kind::Pinned && one.size && (equal.kind == Kind::Never || !equal.size))
       equal = one;
   }

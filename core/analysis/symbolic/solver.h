@@ -35,6 +35,8 @@ struct Verdict {
     Tied,
     /// True for a bounded range or a residue class.
     Limited,
+    /// True for some sizes, in none of these ways.
+    Conditional,
   };
 
   Kind kind = Kind::Silent;
