@@ -87,8 +87,9 @@ def describe_release(minor: int) -> dict[str, list[str]]:
         packages = [f"onnxruntime==1.{minor}.*", *(["numpy<2", "ml_dtypes==0.5.4"] if minor < 19 else [])]
         pip = [sys.executable, "-m", "pip", "install", "--quiet", "--no-deps", "--target", folder]
         subprocess.run([*pip, *packages], check=True)
+        search_path = os.pathsep.join([folder, *sys.path])
         output = subprocess.check_output(
-            [sys.executable, __file__, "--installed"], env=os.environ | {"PYTHONPATH": folder}
+            [sys.executable, __file__, "--installed"], env=os.environ | {"PYTHONPATH": search_path}
         )
     tables: dict[str, list[str]] = json.loads(output)
     return tables

@@ -38,7 +38,7 @@ def parse(entry: str) -> list[Witness]:
     found = []
     for label in operators.split(","):
         prefix, _, operator = label.rpartition(".")
-        filled = re.sub(r"\b(ms|ml)\.", lambda match: DOMAINS[match[1]] + ".", text.replace("@@", label))
+        filled = re.sub(r"\b(ms|ml)\.", lambda match: DOMAINS[str(match[1])] + ".", text.replace("@@", label))
         found.append(Witness(name, DOMAINS[prefix], operator, filled))
     return found
 
@@ -83,7 +83,8 @@ def try_here(path: Path) -> str:
 def outcome_of(path: Path) -> str:
     """In another process, since a bad model can crash it."""
     if (child := os.fork()) == 0:
-        os.dup2(os.open(os.devnull, os.O_WRONLY), 2)
+        for stream in (1, 2):
+            os.dup2(os.open(os.devnull, os.O_WRONLY), stream)
         os._exit(OUTCOMES.index(try_here(path)))
     code = os.waitstatus_to_exitcode(os.waitpid(child, 0)[1])
     return OUTCOMES[code] if code >= 0 else FAILS

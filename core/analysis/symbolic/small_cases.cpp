@@ -10,7 +10,7 @@ namespace {
 bool anyCombination(ArrayRef<const Atom *> axes, double budget, AxisSizes &sizes, function_ref<bool()> isFound) {
   if (axes.empty())
     return isFound();
-  auto count = static_cast<int64_t>(std::pow(budget, 1.0 / static_cast<double>(axes.size())) + 0.5);
+  int64_t count = std::llround(std::pow(budget, 1.0 / static_cast<double>(axes.size())));
   int64_t lowest = sizeOf(*axes.front()).range().low;
   for (int64_t size = lowest; size < lowest + count; ++size) {
     sizes[axes.front()] = size;
