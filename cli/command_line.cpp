@@ -65,8 +65,15 @@ Error checkUsage(const Options &options) {
     return failure("--config and --isolated contradict each other");
   if (options.diff && !options.output.empty())
     return failure("--diff writes nothing, so it cannot be used with -o");
-  if ((options.settings.opset || !options.passes.empty()) && !writes && !prints)
-    return failure(str("{0} needs -o, --fix, --diff or --print-ir", options.passes.empty() ? "--opset" : "--passes"));
+  const Cut &cut = options.settings.cut;
+  for (auto [name, isGiven] : {std::pair("--passes", !options.passes.empty()),
+                               {"--opset", options.settings.opset.has_value()},
+                               {"--simplify", options.simplify},
+                               {"--cut-after", !cut.after.empty()},
+                               {"--cut-before", !cut.before.empty()},
+                               {"--expose", !cut.exposed.empty()}})
+    if (isGiven && !writes && !prints)
+      return failure(str("{0} needs -o, --fix, --diff or --print-ir", name));
   if (StringRef(options.output).ends_with_insensitive(".onnxtxt"))
     return failure("models are written in binary form, so the output cannot be a .onnxtxt file");
   for (const std::vector<std::string> *names : {&options.passes, &options.printAfter})

@@ -120,6 +120,11 @@ Error setOpset(LayerState &state, StringRef value) {
   return Error::success();
 }
 
+template <auto Member> Error addCut(LayerState &state, StringRef value) {
+  (state.options.settings.cut.*Member).push_back(value.str());
+  return value.empty() ? failure("the value is empty") : Error::success();
+}
+
 Error setFormat(LayerState &state, StringRef value) {
   Expected<size_t> index =
       oneOf(value, llvm::to_vector(llvm::map_range(formats(), [](const Format &format) { return format.name; })));
@@ -161,10 +166,14 @@ ArrayRef<OptionSpec> optionSpecs() {
       {"diff", Flag, "", "Show what would change, and write nothing", false, setFlag<&Options::diff>},
       {"verify", Flag, "", "Run the result in ONNX Runtime before it is written", true, setFlag<&Options::verify>},
       {"opset", Single, "N", "Convert the model to this opset", false, setOpset},
+      {"simplify", Flag, "", "Fold constants, and remove what is needless", false, setFlag<&Options::simplify>},
+      {"cut-after", Repeated, "VALUE", "Make these values the outputs", false, addCut<&Cut::after>},
+      {"cut-before", Repeated, "VALUE", "Make these values the inputs", false, addCut<&Cut::before>},
+      {"expose", Repeated, "PATTERN", "Add these values to the outputs", false, addCut<&Cut::exposed>},
       {"target", CommaList, "NAME[@VERSION]", "Where it must run; repeat for several", true, addTarget, 0,
        "How the model is used"},
       {"input", Repeated, "NAME[=TYPE]", "An input that is fed; repeat for the whole feed", true, addInput},
-      {"dim", CommaList, "AXIS=N", "Check at this axis size; with --fix, make it static", true, addDim},
+      {"dim", CommaList, "AXIS=N", "Check at this axis size; with --fix or --simplify, make it static", true, addDim},
       {"custom-operator", CommaList, "NAME", "A DOMAIN or DOMAIN::OP that your runtime provides", true,
        [](LayerState &state, StringRef value) -> Error {
          if (!value.empty())

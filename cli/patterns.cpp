@@ -1,20 +1,9 @@
 #include "cli/patterns.h"
 
-#include "core/support/text.h"
-
 #include <llvm/Support/FileSystem.h>
 #include <llvm/Support/Path.h>
 
 namespace onnxlint::cli {
-
-Expected<Pattern> Pattern::parse(StringRef text) {
-  constexpr size_t kMostAlternatives = 256;
-  Pattern pattern;
-  pattern.text_ = std::make_shared<std::string>(text);
-  if (Error error = llvm::GlobPattern::create(*pattern.text_, kMostAlternatives).moveInto(pattern.glob_))
-    return failure(str("\"{0}\" is no pattern: {1}", text, toString(std::move(error))));
-  return pattern;
-}
 
 Expected<PathPattern> PathPattern::parse(StringRef text, StringRef folder) {
   PathPattern result;

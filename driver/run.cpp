@@ -6,6 +6,7 @@
 #include "core/lint/fixer.h"
 #include "driver/diff.h"
 #include "driver/verify.h"
+#include "passes/cut.h"
 #include "passes/passes.h"
 
 #include <llvm/Support/BuryPointer.h>
@@ -39,13 +40,17 @@ public:
     if (read()) {
       AnalysisManager &analyses = analyses_.emplace(*model_, settings_, timings_);
       std::string before = request_.diff ? graphText(*model_) : "";
+      if (request_.simplify || !settings_.cut.empty() || llvm::is_contained(request_.passes, "simplify"))
+        report_.census.emplace().count(*model_, &Census::Row::before);
       Error error = request_.passes.empty() ? checkAndChange(analyses) : runNamedPasses();
       if (!error) {
         describe(analyses, before);
         error = save(analyses);
       }
-      if (error)
+      if (error) {
         report_.failure = toString(std::move(error));
+        report_.census.reset();
+      }
       // What was not written did not happen.
       if (changed_ && report_.output.empty() && !request_.printIr) {
         report_.findings = std::move(initial_);
@@ -100,12 +105,15 @@ private:
     Expected<PassManager> manager = PassManager::parse(names, request_.catalogue->passes);
     if (!manager)
       return manager.takeError();
-    gate_.emplace(*analyses_, fatal());
+    bool opensGate = !gate_;
+    if (opensGate)
+      gate_.emplace(*analyses_, fatal());
     Expected<bool> changed = runPipeline(std::move(*manager));
     if (changed && *changed) {
       fatal_.reset();
-      report_.actions.push_back(action);
-    } else {
+      if (!llvm::is_contained(report_.actions, action))
+        report_.actions.push_back(action);
+    } else if (opensGate) {
       gate_.reset();
     }
     return changed.takeError();
@@ -134,9 +142,18 @@ private:
 
   Error runNamedPasses() {
     std::vector<std::string> names = request_.passes;
-    if (settings_.opset && !llvm::is_contained(names, "convert-opset"))
+    auto lacks = [&](StringRef name) { return !llvm::is_contained(names, name); };
+    if (!settings_.cut.empty() && lacks("cut"))
+      names.insert(names.begin(), "cut");
+    if (request_.simplify && !file_.staticSizes.empty() && lacks("bind-dims"))
+      names.insert(names.begin(), "bind-dims");
+    if (settings_.opset && lacks("convert-opset"))
       names.emplace_back("convert-opset");
-    assumeSizes(llvm::is_contained(names, "bind-dims") ? file_.staticSizes : StatedSizes(), settings_, *analyses_);
+    if (request_.simplify && lacks("simplify"))
+      names.emplace_back("simplify");
+    assumeSizes(lacks("bind-dims") ? StatedSizes() : file_.staticSizes, settings_, *analyses_);
+    if (Error error = planUncutRun())
+      return error;
     if (Error error = runPasses(names, "ran " + joined(names)))
       return error;
     return passGate();
@@ -145,10 +162,10 @@ private:
   /// Lints, fixing what it may.
   Error lintAndFix(AnalysisManager &analyses, bool isFirst) {
     if (!wantsFixes()) {
-      Linter linter(analyses, lint_, settings_.opset.has_value());
+      Linter linter(analyses, lint_, request_.transforms());
       report_.findings = linter.findings();
       fatal_ = std::move(linter.fatal);
-      if (isFirst && settings_.opset)
+      if (isFirst && request_.transforms())
         initial_ = report_.findings;
       return Error::success();
     }
@@ -165,16 +182,16 @@ private:
     return Error::success();
   }
 
-  bool wantsFixes() const { return request_.fix || (request_.diff && !settings_.opset); }
+  bool wantsFixes() const { return request_.fix || (request_.diff && !request_.transforms()); }
 
   /// A model that stays dynamic must not be changed by what holds at one size only. So the sizes that make no axis
   /// static are hidden from the fixes and the conversion, and decide only what is reported.
   Error checkAndChange(AnalysisManager &analyses) {
-    bool mayChange = wantsFixes() || settings_.opset;
+    bool mayChange = wantsFixes() || request_.transforms(), bindsSizes = wantsFixes() || request_.simplify;
     StatedSizes checked = settings_.dims;
     // A plain check offers the fixes that adding --fix would apply.
-    assumeSizes(wantsFixes() || !mayChange ? file_.staticSizes : StatedSizes(), settings_, analyses);
-    if (wantsFixes() && !settings_.dims.empty()) {
+    assumeSizes(bindsSizes || !mayChange ? file_.staticSizes : StatedSizes(), settings_, analyses);
+    if (bindsSizes && !settings_.dims.empty()) {
       std::vector<std::string> unknown = passes::unknownAxes(analyses);
       if (Error error = runPasses({"bind-dims"}, "made the axes given by --dim static"))
         return error;
@@ -184,24 +201,55 @@ private:
       assumeSizes({}, settings_, analyses);
     }
     if (checked == settings_.dims)
-      return fixAndConvert(analyses);
+      return change(analyses);
     report_.findings = lintAtSizes(checked, settings_, analyses, lint_);
     if (!mayChange)
       return Error::success();
 
     std::vector<Finding> before = report_.findings;
     assumeSizes({}, settings_, analyses);
-    Error error = fixAndConvert(analyses);
+    Error error = change(analyses);
     report_.findings = error ? before : lintAtSizes(checked, settings_, analyses, lint_);
     initial_ = std::move(before);
     return error;
   }
 
-  Error fixAndConvert(AnalysisManager &analyses) {
+  Error change(AnalysisManager &analyses) {
+    if (Error error = cut())
+      return error;
     if (Error error = lintAndFix(analyses, true))
       return error;
-    if (Error error = passGate(); error || !settings_.opset)
+    if (Error error = passGate())
       return error;
+    if (Error error = convert(analyses))
+      return error;
+    return simplify(analyses);
+  }
+
+  /// Before any fix, while the values have the names that the user knows. What is cut off need not be valid.
+  Error cut() {
+    if (settings_.cut.empty())
+      return Error::success();
+    std::string bypasses = passes::describeBypasses(*analyses_);
+    if (Error error = planUncutRun())
+      return error;
+    bool onlyExposes = settings_.cut.after.empty() && settings_.cut.before.empty();
+    Error error = runPasses({"cut"}, onlyExposes ? "added outputs" : "cut");
+    if (!bypasses.empty())
+      report_.actions.push_back(bypasses);
+    return error;
+  }
+
+  /// The original needs a feed of its own to give the values at a cut.
+  Error planUncutRun() {
+    if (!request_.verify || settings_.cut.empty())
+      return Error::success();
+    return notWritten(Verification::plan(*analyses_).moveInto(uncut_), "--verify failed: ");
+  }
+
+  Error convert(AnalysisManager &analyses) {
+    if (!settings_.opset)
+      return Error::success();
     if (Error error = runPasses({"convert-opset"}, str("converted to opset {0}", *settings_.opset)))
       return error;
     if (Error error = lintAndFix(analyses, false))
@@ -211,12 +259,29 @@ private:
     return passGate();
   }
 
+  /// Folding can bring a fault to light, whose fix leaves more to fold.
+  Error simplify(AnalysisManager &analyses) {
+    constexpr int kMostTurns = 4;
+    for (int turn = 0; request_.simplify && turn < kMostTurns; ++turn) {
+      if (Error error = runPasses({"simplify"}, "simplified"); error || !gate_)
+        return error;
+      size_t fixed = report_.applied.size();
+      if (Error error = lintAndFix(analyses, false))
+        return error;
+      if (Error error = passGate(); error || report_.applied.size() == fixed)
+        return error;
+    }
+    return Error::success();
+  }
+
   void describe(AnalysisManager &analyses, StringRef before) {
     Timings::Scope timer(timings_, "describe");
     if (request_.passes.empty()) {
       report_.uncheckedNodes = analyses.get<ShapeAnalysis>().uncheckedNodes();
       forEachGraph(*model_, [&](const Graph &graph) { report_.nodes += graph.nodes.size(); });
     }
+    if (report_.census)
+      report_.census->count(*model_, &Census::Row::after);
     if (request_.summary || lint_.describeGraph)
       report_.contract = describeContract(analyses);
     if (request_.diff)
@@ -247,7 +312,7 @@ private:
     if (!error && verification) {
       bool mustMatch =
           llvm::none_of(report_.applied, [](const Finding &finding) { return finding.fix->safety == Safety::Unsafe; });
-      if (Error mismatch = verification->run(file_.path, staged->temporaryPath(), mustMatch)
+      if (Error mismatch = verification->run(file_.path, staged->temporaryPath(), mustMatch, uncut_)
                                .moveInto(report_.actions.emplace_back())) {
         report_.actions.pop_back();
         return notWritten(std::move(mismatch), "--verify failed: ");
@@ -274,6 +339,7 @@ private:
   /// Nothing until the model, as it is now, has been linted.
   std::optional<std::vector<Linter::Fatal>> fatal_;
   std::optional<Gate> gate_;
+  std::optional<Verification> uncut_;
   bool changed_ = false;
 };
 

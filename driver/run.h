@@ -3,6 +3,7 @@
 #include "core/analysis/contract.h"
 #include "core/support/file_identity.h"
 #include "driver/catalogue.h"
+#include "driver/census.h"
 #include "driver/checked_sizes.h"
 
 namespace onnxlint::driver {
@@ -14,12 +15,15 @@ struct Request {
   const Catalogue *catalogue;
   Settings settings;
   LintOptions lint;
-  bool fix = false, unsafeFixes = false, diff = false, verify = false, summary = false;
+  bool fix = false, unsafeFixes = false, simplify = false, diff = false, verify = false, summary = false;
   /// If there are any, they run in place of the rules.
   std::vector<std::string> passes;
   std::vector<std::string> printAfter;
   bool printIr = false, timePasses = false;
   Severity failOn = Severity::Error;
+
+  /// Whether it asks for a change that no rule does.
+  bool transforms() const { return simplify || settings.opset || !settings.cut.empty(); }
 };
 
 struct File {
@@ -53,13 +57,16 @@ struct FileReport {
   std::string runtime;
   size_t nodes = 0, uncheckedNodes = 0;
   std::optional<Contract> contract;
+  /// Only if the model was to be simplified or cut.
+  std::optional<Census> census;
   /// Already printable.
   std::string diff, printedIr, timings;
 
   bool fails() const { return !failure.empty() || hasSeverity(findings, failOn); }
 };
 
-/// The sequence for one model: read, bind sizes, fix, convert, verify and commit. Safe to call from several threads.
+/// The sequence for one model: read, bind sizes, cut, fix, convert, simplify, verify and commit. Safe to call from
+/// several threads.
 FileReport run(const Request &request, const File &file);
 
 } // namespace onnxlint::driver

@@ -87,10 +87,16 @@ Expected<Verification> Verification::plan(AnalysisManager &analyses) {
         feed.back().shape.push_back(evaluate(size, [&](const Atom &axis) { return sizes->lookup(&axis); }).value_or(1));
     }
   }
+  forEachDefinition(analyses.model().graph(), [&](const Value &value) {
+    result.values_.insert(value.name);
+    if (value.isOutput() || (value.isInterface() && !value.initializer))
+      result.interface_.push_back(value.name.str());
+  });
   return result;
 }
 
-Expected<std::string> Verification::run(StringRef originalPath, StringRef resultPath, bool mustMatch) const {
+Expected<std::string> Verification::run(StringRef originalPath, StringRef resultPath, bool mustMatch,
+                                        const std::optional<Verification> &uncut) const {
   std::optional<ScratchFile> binary;
   if (isTextModelPath(originalPath)) {
     Expected<std::string> bytes = binaryOfText(originalPath);
@@ -98,12 +104,23 @@ Expected<std::string> Verification::run(StringRef originalPath, StringRef result
       return bytes.takeError();
     originalPath = binary.emplace(*bytes).path();
   }
-  llvm::json::Array feeds;
-  for (const std::vector<Input> &feed : feeds_)
-    feeds.emplace_back(llvm::json::Array(llvm::map_range(
-        feed, [](const Input &input) { return llvm::json::Value{input.name, input.elem, input.shape}; })));
-  ScratchFile plan(
-      str("{0}", llvm::json::Value(llvm::json::Object{{"feeds", std::move(feeds)}, {"must_match", mustMatch}})));
+  auto feedsOf = [](const Verification &verification) {
+    llvm::json::Array feeds;
+    for (const std::vector<Input> &feed : verification.feeds_)
+      feeds.emplace_back(llvm::json::Array(llvm::map_range(
+          feed, [](const Input &input) { return llvm::json::Value{input.name, input.elem, input.shape}; })));
+    return feeds;
+  };
+  llvm::json::Object orders{{"feeds", feedsOf(*this)}, {"must_match", mustMatch}};
+  if (uncut) {
+    llvm::json::Array tapped;
+    llvm::StringSet<> known(uncut->interface_);
+    for (const std::string &name : interface_)
+      if (uncut->values_.contains(name) && !known.contains(name))
+        tapped.emplace_back(validUtf8(name));
+    orders["uncut"] = llvm::json::Object{{"feeds", feedsOf(*uncut)}, {"tapped", std::move(tapped)}};
+  }
+  ScratchFile plan(str("{0}", llvm::json::Value(std::move(orders))));
   ScratchFile verdict("");
 
   // Python would look for modules in the working folder first, where a stranger's files may be.

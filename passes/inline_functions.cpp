@@ -130,6 +130,8 @@ private:
   DenseMap<const Function *, uint64_t> sizes_;
 };
 
+} // namespace
+
 Error checkInlinable(AnalysisManager &analyses) {
   const Model &model = analyses.model();
   const auto &operators = analyses.get<OperatorAnalysis>();
@@ -151,8 +153,6 @@ Error checkInlinable(AnalysisManager &analyses) {
   });
   return problem.empty() ? Error::success() : failure(problem);
 }
-
-} // namespace
 
 std::vector<const Node *> inlineCall(Rewriter &rewriter, const Node &call, const Function &callee) {
   for (const OpsetImport &import : callee.imports)

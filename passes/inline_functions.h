@@ -1,8 +1,11 @@
 #pragma once
 
-#include "core/ir/rewriter.h"
+#include "core/pass/pass_manager.h"
 
 namespace onnxlint::passes {
+
+/// Fails if some call cannot be replaced by its function's body.
+Error checkInlinable(AnalysisManager &analyses);
 
 /// Replaces a node by a copy of a function's body, which may belong to another model that outlives this one. Returns
 /// the new nodes, those in subgraphs included.

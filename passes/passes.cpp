@@ -14,8 +14,11 @@ Pass verify() {
 }
 
 std::vector<Pass> builtin() {
-  return {annotateShapes(), bindDims(),       convertOpset(), inlineFunctions(), moveWeightsIn(),
-          moveWeightsOut(), removeDeadCode(), sort(),         uniqueNames(),     verify()};
+  std::vector<Pass> all = simplifications();
+  all.insert(all.end(), {annotateShapes(), bindDims(), convertOpset(), cut(), inlineFunctions(), moveWeightsIn(),
+                         moveWeightsOut(), removeDeadCode(), sort(), uniqueNames(), verify()});
+  std::ranges::sort(all, {}, &Pass::name);
+  return all;
 }
 
 } // namespace onnxlint::passes

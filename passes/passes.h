@@ -4,8 +4,11 @@
 
 namespace onnxlint::passes {
 
-Pass annotateShapes(), bindDims(), convertOpset(), inlineFunctions(), moveWeightsIn(), moveWeightsOut(),
+Pass annotateShapes(), bindDims(), convertOpset(), cut(), inlineFunctions(), moveWeightsIn(), moveWeightsOut(),
     removeDeadCode(), sort(), uniqueNames(), verify();
+
+/// `simplify`, and its steps.
+std::vector<Pass> simplifications();
 
 /// In the order of --list-passes.
 std::vector<Pass> builtin();

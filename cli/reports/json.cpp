@@ -54,6 +54,8 @@ private:
       json_.attribute("unchecked_nodes", file.uncheckedNodes);
       if (!file.diff.empty())
         text("diff", file.diff);
+      if (file.census)
+        list("operators", file.census->operators, [&](const auto &entry) { writeRow(entry.first, entry.second); });
       if (file.contract)
         json_.attributeObject("summary", [&] { writeContract(*file.contract); });
     });
@@ -81,6 +83,16 @@ private:
       else
         json_.attribute("fix", nullptr);
       text("why_no_fix", finding.whyNoFix);
+    });
+  }
+
+  void writeRow(StringRef op, const driver::Census::Row &row) {
+    json_.object([&] {
+      text("op", op);
+      json_.attribute("nodes_before", row.before.nodes);
+      json_.attribute("nodes_after", row.after.nodes);
+      json_.attribute("bytes_before", row.before.bytes);
+      json_.attribute("bytes_after", row.after.bytes);
     });
   }
 

@@ -39,6 +39,8 @@ public:
         writeContract(*file.contract);
       writeDiff(file.diff);
       writeFindings(file);
+      if (file.census)
+        writeCensus(*file.census);
       writeOutcome(file);
     }
     writeClosing();
@@ -76,6 +78,19 @@ private:
     for (auto [index, constraint] : llvm::enumerate(contract.constraints))
       row(index == 0 ? "requires" : "", constraint);
     out_ << '\n';
+  }
+
+  /// Lists the operators that changed.
+  void writeCensus(const driver::Census &census) {
+    auto line = [&](StringRef title, const driver::Census::Row &row) {
+      out_ << str("  {0,-24}{1,7} -> {2,-7}{3,10} -> {4}\n", printable(title), row.before.nodes, row.after.nodes,
+                  byteSize(row.before.bytes), byteSize(row.after.bytes));
+    };
+    out_ << styled(kBold, str("{0,-26}{1,12}{2,22}", path_, "nodes", "weights")) << '\n';
+    for (const auto &[op, row] : census.operators)
+      if (isFull_ && row.before != row.after)
+        line(op, row);
+    line("all", census.total);
   }
 
   void writeDiff(StringRef diff) {

@@ -3,6 +3,8 @@
 #include "core/analysis/facts.h"
 #include "core/pass/analysis_manager.h"
 
+#include <functional>
+
 namespace onnxlint {
 
 /// Steers an analysis through the main graph, to learn what the shapes would be if some constants were different.
@@ -60,6 +62,9 @@ public:
     /// Inputs whose first axis is one dynamic size, whatever they declare.
     SmallVector<const Value *, 2> batched;
     StringRef batchName;
+    /// Sees each node that its shape function accepts, and may add to what is known of its results. An analysis that
+    /// has this serves a rewrite, so its sizes also hold where a runtime is lenient with an empty tensor.
+    std::function<void(OpContext &)> refine;
   };
   ShapeAnalysis(AnalysisManager &analyses, Assumptions assumptions);
 

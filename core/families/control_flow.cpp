@@ -204,6 +204,7 @@ void inferLoop(OpContext &op) {
     if (initial.sequence && initial.sequence->length == 0)
       inputs.back().sequence = initial.sequence;
   }
+  uint32_t firstAtom = op.inference.dims().nextAtomId();
   Facts outputs = iterate(op, body, inputs, reachOfFirstIteration(op));
   if (outputs.front().type.known() && outputs.front().type != DataType::tensor(ElemType::Bool))
     failSignature(op, "body", str("gives {0} as its condition, which must be bool", outputs.front().type));
@@ -216,8 +217,19 @@ void inferLoop(OpContext &op) {
     if (const SequenceFact *initial = op.in(index + 2).sequence; initial && appendsOne(body, index))
       result.sequence = op.inference.arena().make(SequenceFact{initial->length + trips});
   }
-  for (size_t index = carried; index < op.resultCount(); ++index)
-    setStacked(op, index, outputs[index + 1], trips, 0);
+  // After no iteration, a runtime makes up the sizes of the items.
+  bool mayBeMadeUp = op.inference.servesRewrite() && trips.range().low < 1;
+  for (size_t index = carried; index < op.resultCount(); ++index) {
+    Fact item = outputs[index + 1].typeAndShape();
+    Shape sizes(item.shape);
+    // A size that changes with the iteration is not that of a carried value after the last.
+    for (Dim &size : sizes)
+      if (size.isSymbolic() && symbolsOf(size).back()->id >= firstAtom)
+        size = {};
+    item.shape = sizes;
+    item.ranked &= !mayBeMadeUp;
+    setStacked(op, index, item, trips, 0);
+  }
 }
 
 void inferScan(OpContext &op) {

@@ -1,8 +1,10 @@
 #pragma once
 
 #include "core/analysis/shapes/op_context.h"
+#include "core/families/evaluation.h"
 
 /// What operators mean, a file for each family: their shape functions, what they do to numbers, and their traits.
+/// Its `_values` file evaluates them, and tells which nodes change nothing.
 namespace onnxlint::families {
 
 /// Part of the OperatorInfo of some operators. The entries that name an operator add up.
@@ -13,24 +15,67 @@ struct Entry {
   Operation operation = Operation::Other;
   Trait traits = Trait::None;
   Remedy (*supplyAttribute)(OpContext &) = nullptr;
+  void (*evaluate)(Evaluation &) = nullptr;
+  std::optional<size_t> (*forwardedOperand)(OpContext &) = nullptr;
 };
 constexpr Entry does(Operation operation, StringRef operators) {
   return {.operators = operators, .operation = operation};
 }
 constexpr Entry has(Trait traits, StringRef operators) { return {.operators = operators, .traits = traits}; }
+constexpr Entry evaluates(StringRef operators, void (*evaluate)(Evaluation &)) {
+  return {.operators = operators, .evaluate = evaluate};
+}
+constexpr Entry forwards(StringRef operators, std::optional<size_t> (*operand)(OpContext &)) {
+  return {.operators = operators, .forwardedOperand = operand};
+}
 
+ArrayRef<Entry> elementwiseValues(), generatorsValues(), indexingValues(), linearAlgebraValues(), reductionValues(),
+    reshapingValues(), slicingValues();
 ArrayRef<Entry> attention(), blockQuantization(), controlFlow(), convolution(), elementwise(), experts(),
     fusedAttention(), generators(), indexing(), linearAlgebra(), losses(), machineLearning(), normalization(),
     quantization(), recurrent(), reduction(), reshaping(), resizing(), sequences(), signal(), slicing(), text();
-constexpr std::array kFamilies{
-    attention, blockQuantization, controlFlow, convolution,     elementwise,   experts,      fusedAttention, generators,
-    indexing,  linearAlgebra,     losses,      machineLearning, normalization, quantization, recurrent,      reduction,
-    reshaping, resizing,          sequences,   signal,          slicing,       text};
+constexpr std::array kFamilies{attention,
+                               blockQuantization,
+                               controlFlow,
+                               convolution,
+                               elementwise,
+                               experts,
+                               fusedAttention,
+                               generators,
+                               indexing,
+                               linearAlgebra,
+                               losses,
+                               machineLearning,
+                               normalization,
+                               quantization,
+                               recurrent,
+                               reduction,
+                               reshaping,
+                               resizing,
+                               sequences,
+                               signal,
+                               slicing,
+                               text,
+                               elementwiseValues,
+                               generatorsValues,
+                               indexingValues,
+                               linearAlgebraValues,
+                               reductionValues,
+                               reshapingValues,
+                               slicingValues};
 
 /// For operators with no function of ours.
 void inferWithOnnx(OpContext &op);
 
 inline void sameShape(OpContext &op) { op.copyShape(); }
+
+inline std::optional<size_t> firstIf(bool holds) { return holds ? std::optional<size_t>(0) : std::nullopt; }
+/// The operand, if the result has its type and shape.
+inline std::optional<size_t> givesShapeOf(OpContext &op, size_t operand) {
+  const Fact &given = op.in(operand), &result = op.out();
+  bool isSame = given.ranked && result.ranked && given.shape == result.shape && given.type == result.type;
+  return isSame ? std::optional(operand) : std::nullopt;
+}
 
 using Position = MutableArrayRef<int64_t>;
 /// The row-major offset of a position in a constant shape. Leading coordinates and axes of size 1 broadcast.

@@ -34,6 +34,17 @@ void inferConstantOfShape(OpContext &op) {
   computeElements(op, 1, [&](Position) { return value; });
 }
 
+/// The length of a Range of constants, if it does not depend on the type in which a runtime works that out.
+Dim countOfFractions(OpContext &op) {
+  std::optional<double> start = op.in(0).scalar(), limit = op.in(1).scalar(), step = op.in(2).scalar();
+  ElemType elem = op.out().elem();
+  if (!start || !limit || !step || !isFloat(elem) || !isPlainNumber(elem))
+    return {};
+  double span = roundTo(elem, *limit - *start), count = std::ceil((*limit - *start) / *step);
+  bool isClear = count == std::ceil(span / *step) && count == std::ceil(roundTo(elem, span / *step));
+  return isClear && count < 0x1p53 ? static_cast<int64_t>(std::max(count, 0.0)) : Dim();
+}
+
 void inferRange(OpContext &op) {
   bool areLiterals = llvm::all_of(op.node.operands, [](const Use &use) { return use.value && isLiteral(*use.value); });
   for (size_t index : {0, 1, 2}) {
@@ -49,6 +60,8 @@ void inferRange(OpContext &op) {
   if (op.in(2).scalar() == 0)
     op.failOperand(Fault::Kind::OperandValue, 2, "Range has a step of zero");
   Dim start = op.scalar(0), limit = op.scalar(1), step = op.scalar(2);
+  if (Dim count = countOfFractions(op); count.known() && !(start + limit + step).known())
+    return op.setShape(count);
   if (!step.isConstant())
     return op.setRank(1);
   Dim span = step.offset() > 0 ? limit - start : start - limit;
@@ -85,8 +98,9 @@ void inferNonZero(OpContext &op) {
   const Extent *extent = op.in(0).extent;
   bool isFull = op.ranked(0) && extent && extent->lowest.range().low > 0;
   Dim count = isFull ? product(op.shape(0)) : op.dataDependentSize(1);
-  if (std::optional<SmallVector<int64_t>> values = op.in(0).ints())
-    count = std::ssize(*values) - llvm::count(*values, 0);
+  int64_t found = 0;
+  if (op.in(0).streamNumbers([&](ArrayRef<double> piece) { found += std::ssize(piece) - llvm::count(piece, 0); }))
+    count = found;
   // ONNX Runtime gives a scalar one row.
   op.setShape({op.rank(0) > 0 ? Dim(static_cast<int64_t>(op.rank(0))) : Dim(), count});
   if (isFull && op.rank(0) == 1)
@@ -142,6 +156,8 @@ ArrayRef<Entry> generators() {
       {"RandomNormal RandomUniform", inferRandom},
       {"Multinomial", inferMultinomial},
       does(Operation::Move, "OneHot"),
+      has(Trait::IsRandom,
+          "Bernoulli Dropout Multinomial RandomNormal RandomNormalLike RandomUniform RandomUniformLike"),
       has(Trait::ReadsShapeOnly, "Shape Size"),
       has(Trait::Classifies, "NonZero"),
       has(Trait::IsPolynomial, "Range"),

@@ -18,6 +18,8 @@ llvm::StringMap<OperatorInfo> registerFamilies() {
         info.operation = std::max(info.operation, entry.operation);
         info.traits |= entry.traits;
         info.supplyAttribute = entry.supplyAttribute ? entry.supplyAttribute : info.supplyAttribute;
+        info.evaluate = entry.evaluate ? entry.evaluate : info.evaluate;
+        info.forwardedOperand = entry.forwardedOperand ? entry.forwardedOperand : info.forwardedOperand;
       }
   return byName;
 }
@@ -33,6 +35,12 @@ const OperatorInfo &infoOf(const Operator &op) {
   auto found = op.inDefaultDomain || !prefix.empty() ? kByName.find((prefix + op.name).str()) : kByName.end();
   op.info = found == kByName.end() ? &kUnregistered : &found->second;
   return *op.info;
+}
+
+SmallVector<int64_t> permutationOf(ArrayRef<Attribute> attributes, size_t rank) {
+  if (const Attribute *given = findAttribute(attributes, "perm"))
+    return SmallVector<int64_t>(given->ints());
+  return llvm::to_vector(llvm::reverse(llvm::seq<int64_t>(0, static_cast<int64_t>(rank))));
 }
 
 bool decidesShape(const Use &use) {

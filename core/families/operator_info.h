@@ -58,17 +58,21 @@ enum class Trait : uint16_t {
   Pools = 1 << 9,
   /// Gives a running total or product.
   Scans = 1 << 10,
+  /// Gives other results each time, or may.
+  IsRandom = 1 << 11,
+  /// Tells a runtime at which precision to run the nodes beside it, so each must stay where it is.
+  MarksPrecision = 1 << 12,
   // The operands whose values decide the shape of the result.
-  SizedByFirst = 1 << 11,
-  SizedBySecond = 1 << 12,
-  SizedByLater = 1 << 13,
+  SizedByFirst = 1 << 13,
+  SizedBySecond = 1 << 14,
+  SizedByLater = 1 << 15,
   LLVM_MARK_AS_BITMASK_ENUM(SizedByLater)
 };
 
+class Evaluation;
 using ShapeFunction = void (*)(OpContext &);
 
-/// What an operator means, as its family registers it. A further way to interpret a node, such as evaluating it, is
-/// another member here.
+/// What an operator means, as its family registers it.
 struct OperatorInfo {
   /// Never null: ONNX's own inference stands in for a function of ours.
   ShapeFunction infer = nullptr;
@@ -76,6 +80,10 @@ struct OperatorInfo {
   Trait traits = Trait::None;
   /// For a node that lacks its required attribute: the value that its operands and declarations leave.
   Remedy (*supplyAttribute)(OpContext &) = nullptr;
+  /// Computes a node whose operands are constant. Null for an operator that is left to the runtime.
+  void (*evaluate)(Evaluation &) = nullptr;
+  /// The operand that a node gives back unchanged, if there is one. It is asked after the shape function.
+  std::optional<size_t> (*forwardedOperand)(OpContext &) = nullptr;
 };
 
 const OperatorInfo &infoOf(const Operator &op);
@@ -83,6 +91,9 @@ const OperatorInfo &infoOf(const Operator &op);
 inline bool hasTrait(const Node &node, Trait traits) { return (infoOf(*node.op).traits & traits) != Trait::None; }
 /// Also heeds the attributes, which can make an operator interpolate, accumulate, or bring in a number of its own.
 Operation operationOf(const Node &node);
+
+/// A Transpose's `perm`, or its default.
+SmallVector<int64_t> permutationOf(ArrayRef<Attribute> attributes, size_t rank);
 
 /// Whether inference reads this operand's value to find the result's shape.
 bool decidesShape(const Use &use);

@@ -109,6 +109,7 @@ ArrayRef<Entry> quantization() {
       {"ms.QLinearAdd ms.QLinearMul", broadcastQuantized<0, 3>},
       {"ms.QLinearLeakyRelu ms.QLinearSigmoid ms.QLinearSoftmax", inferQuantizedUnary},
       {"ms.QLinearWhere", broadcastQuantized<0, 1, 4>},
+      has(Trait::MarksPrecision, "DequantizeLinear QuantizeLinear"),
   };
   return kEntries;
 }

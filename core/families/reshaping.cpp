@@ -150,10 +150,7 @@ void inferUnsqueeze(OpContext &op) {
 }
 
 void inferTranspose(OpContext &op) {
-  SmallVector<int64_t> order(op.intsAttribute("perm"));
-  if (!op.attribute("perm"))
-    llvm::append_range(order, llvm::reverse(llvm::seq<int64_t>(0, std::ssize(op.shape(0)))));
-  SmallVector<int64_t> sorted = order;
+  SmallVector<int64_t> order = permutationOf(op.attributes, op.rank(0)), sorted = order;
   llvm::sort(sorted);
   if (!llvm::equal(sorted, llvm::seq<int64_t>(0, std::ssize(order))))
     op.failAttribute("perm", str("perm = {0} is not a permutation of the axes", listed(order)));

@@ -16,8 +16,11 @@ void joinShapes(OpContext &op, ArrayRef<size_t> operands, size_t &axis) {
     return;
   // A kernel may skip an empty operand whatever its other sizes.
   auto isEmpty = [&](size_t index) { return llvm::is_contained(op.shape(index), Dim(0)); };
-  if (const size_t *full = llvm::find_if(operands, [&](size_t index) { return op.ranked(index) && !isEmpty(index); });
-      full != operands.end())
+  auto isFull = [&](size_t index) { return op.ranked(index) && product(op.shape(index)).range().low > 0; };
+  auto givesSizes = [&](size_t index) {
+    return op.inference.servesRewrite() ? isFull(index) : op.ranked(index) && !isEmpty(index);
+  };
+  if (const size_t *full = llvm::find_if(operands, givesSizes); full != operands.end())
     first = full;
   Shape result(op.shape(*first));
   axis = op.axis(op.intAttribute("axis", 1), result.size());
@@ -29,6 +32,8 @@ void joinShapes(OpContext &op, ArrayRef<size_t> operands, size_t &axis) {
     for (auto [position, size] : llvm::enumerate(result))
       if (position == axis)
         size = size + op.dim(index, position);
+      else if (op.inference.servesRewrite() && !isFull(index))
+        size = isFull(*first) || size == op.dim(index, position) ? size : Dim();
       else if (!isEmpty(index))
         size = op.equal(size, op.dim(index, position), index, "the sizes of the other axes");
       else if ((size - op.dim(index, position)).constant().value_or(0) != 0)

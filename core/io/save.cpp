@@ -79,6 +79,17 @@ fs::perms permissionsLike(const InputFile *source) {
                 : fs::all_read | fs::all_write;
 }
 
+/// Computed weights may be read by those who could read all that they may come from.
+fs::perms permissionsFor(ArrayRef<Blob> content, const Model &model) {
+  const InputFile *source = content.back().file;
+  if (source && !source->isScratch())
+    return permissionsLike(source);
+  fs::perms allowed = permissionsLike(model.file.get());
+  for (const auto &entry : model.dataFiles)
+    allowed &= permissionsLike(entry.second.get());
+  return allowed;
+}
+
 } // namespace
 
 Error checkExternalData(const Model &model) {
@@ -90,17 +101,19 @@ Error checkExternalData(const Model &model) {
   return problem.empty() ? Error::success() : failure(problem);
 }
 
-void planExternalData(Rewriter &rewriter) {
+void planExternalData(Rewriter &rewriter, const TensorSite &site) {
   // Shape inference must be able to read small constants, and those that decide a shape, while the model loads.
   constexpr uint64_t kSmallestExternal = 1024;
-  forEachTensor(rewriter.model(), [&](const TensorSite &site) {
-    Payload payload = site.tensor->data();
-    bool isRawLayout =
-        payload.field == DataField::Raw || payload.field == DataField::Floats || payload.field == DataField::Doubles;
-    if (!site.tensor->external && !site.tensor->sparse && site.tensor->payloads.size() == 1 && isRawLayout &&
-        payload.bytes.size > kSmallestExternal && !(site.value && llvm::any_of(site.value->uses(), decidesShape)))
-      setExternal(rewriter, site, {.bytes = payload.bytes, .isPlanned = true});
-  });
+  Payload payload = site.tensor->data();
+  bool isRawLayout =
+      payload.field == DataField::Raw || payload.field == DataField::Floats || payload.field == DataField::Doubles;
+  if (!site.tensor->external && !site.tensor->sparse && site.tensor->payloads.size() == 1 && isRawLayout &&
+      payload.bytes.size > kSmallestExternal && !(site.value && llvm::any_of(site.value->uses(), decidesShape)))
+    setExternal(rewriter, site, {.bytes = payload.bytes, .isPlanned = true});
+}
+
+void planExternalData(Rewriter &rewriter) {
+  forEachTensor(rewriter.model(), [&](const TensorSite &site) { planExternalData(rewriter, site); });
 }
 
 void inlineTensor(Rewriter &rewriter, const TensorSite &site) {
@@ -133,8 +146,8 @@ Expected<std::string> StagedModel::placeDataFile(StringRef location, ArrayRef<Bl
         return name;
       continue;
     }
-    if (Error error = OutputFile::write(target, content, permissionsLike(content.back().file))
-                          .moveInto(dataFiles_.emplace_back()))
+    if (Error error =
+            OutputFile::write(target, content, permissionsFor(content, model_)).moveInto(dataFiles_.emplace_back()))
       return error;
     if (Error error = dataFiles_.back()->moveIntoPlace())
       return error;

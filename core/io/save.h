@@ -48,6 +48,8 @@ private:
 Error checkExternalData(const Model &model);
 /// Marks the large tensors inside the model for a data file of their own, which saving writes.
 void planExternalData(Rewriter &rewriter);
+/// The same for one tensor, if it is large.
+void planExternalData(Rewriter &rewriter, const TensorSite &site);
 /// Makes an external tensor part of the model file.
 void inlineTensor(Rewriter &rewriter, const TensorSite &site);
 

@@ -21,7 +21,9 @@ public:
   void commit();
   const Model &model() const { return model_; }
   Arena &arena() { return model_.arena; }
-  bool changed() const { return changed_; }
+  bool changed() const { return edits_ > 0; }
+  /// Grows with every change.
+  uint64_t editCount() const { return edits_; }
   /// Takes a Node, Value or Declaration.
   bool touched(const void *object) const { return touched_.contains(object); }
   struct Journal {
@@ -98,6 +100,8 @@ public:
   void redeclare(const Declaration &declaration, const Value &value);
   /// An input that has an initializer becomes that constant.
   void remove(const Declaration &declaration);
+  /// Removes what value_info says of it.
+  void dropAnnotations(const Value &value);
   void setType(const Declaration &declaration, Type type);
   /// Replaces the innermost tensor type's shape.
   void setShape(const Declaration &declaration, std::optional<ArrayRef<Axis>> shape);
@@ -123,7 +127,7 @@ private:
   template <class T> T &touch(const T &object) {
     if constexpr (std::is_same_v<T, Node>)
       graphOf(object);
-    changed_ = true;
+    ++edits_;
     touched_.insert(&object);
     if (journal_)
       record(object);
@@ -134,11 +138,10 @@ private:
   template <class T> void record(const T & /*object*/) {
     journal_->touchedVersions |= llvm::is_one_of<T, Model, Function>::value;
   }
-  void dropAnnotations(const Value &value);
   void index(const Value &value);
 
   Model &model_;
-  bool changed_ = false;
+  uint64_t edits_ = 0;
   Journal *journal_ = nullptr;
   DenseSet<const void *> touched_;
   DenseSet<const Graph *> graphsToCompact_;

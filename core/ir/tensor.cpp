@@ -1,60 +1,17 @@
 #include "core/ir/tensor.h"
 
+#include "core/ir/element_bits.h"
+
 #include <llvm/ADT/APFloat.h>
 #include <llvm/Support/LEB128.h>
 
-#include <bit>
 #include <cmath>
 
 namespace onnxlint {
 namespace {
 
-static_assert(std::endian::native == std::endian::little, "raw_data is read in place");
-
 bool holdsVarints(DataField field) {
   return field == DataField::Int32s || field == DataField::Int64s || field == DataField::UInt64s;
-}
-
-uint64_t loadBits(const char *at, unsigned bytes) {
-  uint64_t bits = 0;
-  std::memcpy(&bits, at, bytes);
-  return bits;
-}
-
-int64_t decodeInt(ElemType elem, uint64_t bits) {
-  const ElemTraits &type = traits(elem);
-  return type.kind == ElemClass::Signed ? llvm::SignExtend64(bits, type.bits) : static_cast<int64_t>(bits);
-}
-
-double decodeNumber(ElemType elem, uint64_t bits) {
-  switch (elem) {
-  case ElemType::Double: return std::bit_cast<double>(bits);
-  case ElemType::Float: return std::bit_cast<float>(static_cast<uint32_t>(bits));
-  case ElemType::BFloat16: return std::bit_cast<float>(static_cast<uint32_t>(bits << 16));
-  case ElemType::Float16: return llvm::APFloat(llvm::APFloat::IEEEhalf(), llvm::APInt(16, bits)).convertToDouble();
-  case ElemType::UInt64: return static_cast<double>(bits);
-  default: return static_cast<double>(decodeInt(elem, bits));
-  }
-}
-
-uint64_t encodeNumber(ElemType elem, double value) {
-  if (elem == ElemType::Double)
-    return std::bit_cast<uint64_t>(value);
-  if (elem == ElemType::Float)
-    return std::bit_cast<uint32_t>(static_cast<float>(value));
-  if (elem == ElemType::Bool)
-    return value != 0 ? 1 : 0;
-  llvm::APFloat exact(value);
-  bool ignored = false;
-  if (isFloat(elem)) {
-    exact.convert(elem == ElemType::Float16 ? llvm::APFloat::IEEEhalf() : llvm::APFloat::BFloat(),
-                  llvm::APFloat::rmNearestTiesToEven, &ignored);
-    return exact.bitcastToAPInt().getZExtValue();
-  }
-  uint64_t word = 0;
-  const ElemTraits &type = traits(elem);
-  exact.convertToInteger(word, type.bits, type.kind == ElemClass::Signed, llvm::APFloat::rmTowardZero, &ignored);
-  return word & llvm::maskTrailingOnes<uint64_t>(type.bits);
 }
 
 template <class Number, class Decode>
@@ -88,6 +45,26 @@ const Tensor *encodeElements(Arena &arena, ElemType elem, ArrayRef<int64_t> dims
 }
 
 } // namespace
+
+uint64_t encodeNumber(ElemType elem, double value) {
+  switch (elem) {
+  case ElemType::Double: return std::bit_cast<uint64_t>(value);
+  case ElemType::Float: return std::bit_cast<uint32_t>(static_cast<float>(value));
+  case ElemType::Float16: return std::bit_cast<uint16_t>(static_cast<_Float16>(value));
+  case ElemType::Bool: return value != 0 ? 1 : 0;
+  default: break;
+  }
+  llvm::APFloat exact(value);
+  bool ignored = false;
+  if (elem == ElemType::BFloat16) {
+    exact.convert(llvm::APFloat::BFloat(), llvm::APFloat::rmNearestTiesToEven, &ignored);
+    return exact.bitcastToAPInt().getZExtValue();
+  }
+  uint64_t word = 0;
+  const ElemTraits &type = traits(elem);
+  exact.convertToInteger(word, type.bits, type.kind == ElemClass::Signed, llvm::APFloat::rmTowardZero, &ignored);
+  return word & llvm::maskTrailingOnes<uint64_t>(type.bits);
+}
 
 StringRef fieldName(DataField field) {
   switch (field) {

@@ -18,6 +18,15 @@ struct FedInput {
   static Expected<FedInput> parse(StringRef text);
 };
 
+/// Where the user wants a model to begin and end, by the names of values.
+struct Cut {
+  std::vector<std::string> after, before;
+  /// Patterns of further outputs.
+  std::vector<std::string> exposed;
+
+  bool empty() const { return after.empty() && before.empty() && exposed.empty(); }
+};
+
 /// What the user has said about where and how a model is used.
 struct Settings {
   Targets targets;
@@ -25,6 +34,7 @@ struct Settings {
   std::vector<FedInput> feed;
   std::map<std::string, int64_t, std::less<>> dims;
   std::optional<int64_t> opset;
+  Cut cut;
   /// `domain` for all of its operators, or `domain::Operator`.
   std::vector<std::string> customOperators;
 

@@ -1,8 +1,10 @@
 #include "core/support/input_file.h"
 
+#include "core/support/interrupts.h"
 #include "core/support/text.h"
 
 #include <llvm/ADT/ScopeExit.h>
+#include <llvm/ADT/SmallString.h>
 #include <llvm/Support/ConvertUTF.h>
 
 #include <fcntl.h>
@@ -44,6 +46,27 @@ Expected<std::unique_ptr<InputFile>> InputFile::open(StringRef path, Handle hand
   return file;
 }
 
+Expected<std::unique_ptr<InputFile>> InputFile::createScratch() {
+  std::unique_ptr<InputFile> file(new InputFile);
+  llvm::SmallString<128> path;
+  InterruptGuard guard;
+  if (std::error_code code = llvm::sys::fs::createTemporaryFile("onnx-lint", "", file->descriptor_, path))
+    return failure("cannot make a temporary file (see TMPDIR): " + code.message());
+  std::ignore = llvm::sys::fs::remove(path);
+  return file;
+}
+
+Expected<Blob> InputFile::append(StringRef bytes) {
+  assert(isScratch());
+  Blob stored{.file = this, .offset = size(), .size = bytes.size()};
+  llvm::raw_fd_ostream out(descriptor_, false, true);
+  std::error_code code = (out << bytes, out.error());
+  out.clear_error();
+  if (code || (code = llvm::sys::fs::status(descriptor_, status_)))
+    return failure("cannot write a temporary file (see TMPDIR): " + code.message());
+  return stored;
+}
+
 InputFile::~InputFile() {
   if (descriptor_ >= 0)
     ::close(descriptor_);
@@ -57,6 +80,8 @@ Error InputFile::checkSame(const llvm::sys::fs::file_status &now) const {
 }
 
 Error InputFile::checkUnchanged() const {
+  if (isScratch())
+    return Error::success();
   llvm::sys::fs::file_status now;
   if (std::error_code code = llvm::sys::fs::status(path_, now))
     return failure(str("{0}: {1}", path_, code.message()));

@@ -8,6 +8,8 @@
 
 namespace onnxlint {
 
+struct Blob;
+
 /// A regular file as it was when opened. It is read with pread and never mapped, so a file that shrinks is an error
 /// rather than a SIGBUS, and what was read does not stay resident.
 class InputFile {
@@ -16,6 +18,8 @@ public:
   enum class Handle : uint8_t { Kept, ReopenedOnDemand };
 
   static Expected<std::unique_ptr<InputFile>> open(StringRef path, Handle handle = Handle::Kept);
+  /// An empty temporary file that has no name, and so goes with this object however the program ends.
+  static Expected<std::unique_ptr<InputFile>> createScratch();
   InputFile(const InputFile &) = delete;
   InputFile &operator=(const InputFile &) = delete;
   ~InputFile();
@@ -29,6 +33,9 @@ public:
   Expected<std::string> readText() const;
   /// Appends a range to an open file, inside the kernel where it can.
   Error copyTo(int destination, uint64_t offset, uint64_t size) const;
+  /// Only for a scratch file.
+  Expected<Blob> append(StringRef bytes);
+  bool isScratch() const { return path_.empty(); }
   /// Fails if the path no longer names the file as it was opened.
   Error checkUnchanged() const;
 

@@ -20,6 +20,14 @@ constexpr size_t kExpandedNodes = 500'000;
 constexpr size_t kFoldedElements = 64;
 /// Elements of a constant that are held in memory to fold or rewrite it. Checks stream any number.
 constexpr size_t kInspectedElements = 1 << 16;
+/// A computed constant of at most this size always replaces its node.
+constexpr uint64_t kSmallConstantBytes = 512;
+/// The operands and results of one node that is folded.
+constexpr uint64_t kFoldedBytes = uint64_t{1} << 30;
+/// The multiplications of one matrix product that is folded.
+constexpr double kFoldedProducts = 1 << 26;
+/// Folding may add this much to a model's weights, or this share of them if that is more.
+constexpr uint64_t kGrowthBytes = 8192, kGrowthPercent = 2;
 constexpr unsigned kExpressionSize = 96;
 constexpr unsigned kFixRounds = 1000;
 /// Rounds that mend only what earlier fixes made or touched.

@@ -2,6 +2,18 @@
 
 from ._api import Options, fix, lint
 from ._program import find_program
-from ._results import Finding, Fix, LintError, Location, Result, UsageError
+from ._results import Finding, Fix, LintError, Location, OperatorCount, Result, UsageError
 
-__all__ = ["Finding", "Fix", "LintError", "Location", "Options", "Result", "UsageError", "find_program", "fix", "lint"]
+__all__ = [
+    "Finding",
+    "Fix",
+    "LintError",
+    "Location",
+    "OperatorCount",
+    "Options",
+    "Result",
+    "UsageError",
+    "find_program",
+    "fix",
+    "lint",
+]

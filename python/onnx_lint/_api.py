@@ -58,12 +58,24 @@ def fix(
     unsafe_fixes: bool | None = None,
     verify: bool | None = None,
     opset: int | None = None,
+    simplify: bool = False,
+    cut_after: str | Iterable[str] = (),
+    cut_before: str | Iterable[str] = (),
+    expose: str | Iterable[str] = (),
     base_dir: AnyPath | None = None,
     **options: Unpack[Options],
 ) -> Result:
     """Repairs a file, in place unless `output` is given, or a copy of a ModelProto, which is the result's `model`."""
-    repair = {"fix": True, "output": output, "unsafe_fixes": unsafe_fixes, "verify": verify, "opset": opset}
-    return _check(model, _arguments(options, repair), base_dir)
+    repair: dict[str, object] = {
+        "fix": True,
+        "output": output,
+        "unsafe_fixes": unsafe_fixes,
+        "verify": verify,
+        "opset": opset,
+    }
+    for name, values in {"cut_after": cut_after, "cut_before": cut_before, "expose": expose}.items():
+        repair[name] = [values] if isinstance(values, str) else list(values) or None
+    return _check(model, _arguments(options, {**repair, "simplify": simplify or None}), base_dir)
 
 
 def _arguments(options: Options, repair: Mapping[str, object] | None = None) -> list[str]:

@@ -41,6 +41,17 @@ class Finding:
 
 
 @dataclass(frozen=True)
+class OperatorCount:
+    """The nodes of one operator, and the bytes of the weights that they are the first to read."""
+
+    op: str
+    nodes_before: int
+    nodes_after: int
+    bytes_before: int
+    bytes_after: int
+
+
+@dataclass(frozen=True)
 class Result:
     """What happened to one model. Its str() is the report that the program prints."""
 
@@ -59,6 +70,8 @@ class Result:
     text: str = field(repr=False)
     model: ModelProto | None = field(default=None, repr=False, compare=False)
     """From fix() of a ModelProto: a new one, with the fixes in `applied`."""
+    operators: tuple[OperatorCount, ...] = field(default=(), repr=False)
+    """Empty unless the model was to be simplified or cut."""
 
     def __str__(self) -> str:
         return self.text
@@ -106,4 +119,5 @@ def read_result(entry: dict[str, Any], text: str) -> Result:
         failure=entry["failure"],
         output=Path(entry["output"]) if entry["output"] else None,
         text=text,
+        operators=tuple(OperatorCount(**{**row, "op": row["op"] or ""}) for row in entry.get("operators", ())),
     )

@@ -7,7 +7,9 @@ Usage: python _verify.py PLAN.json ORIGINAL RESULT. The verdict is the last line
 from __future__ import annotations
 
 import json
+import os
 import sys
+from collections.abc import Sequence
 from typing import Any
 
 try:
@@ -24,11 +26,28 @@ class Mismatch(Exception):
     """The result does not run, or computes something else."""
 
 
-def load(model: str | bytes, optimised: bool = False) -> ort.InferenceSession:
+def field(number: int, content: bytes) -> bytes:
+    """A protobuf field that holds a string or a message."""
+    prefix, length = [number << 3 | 2], len(content)
+    while length > 127:
+        prefix.append(length & 127 | 128)
+        length >>= 7
+    return bytes([*prefix, length]) + content
+
+
+def load(path: str, optimised: bool = False, tapped: Sequence[str] = ()) -> ort.InferenceSession:
+    """The `tapped` values become outputs too."""
     options = ort.SessionOptions()
     options.log_severity_level = 4
     if not optimised:
         options.graph_optimization_level = ort.GraphOptimizationLevel.ORT_DISABLE_ALL
+    model: str | bytes = path
+    if tapped:
+        # Protobuf merges a second graph into the first, so no library is needed to add outputs.
+        with open(path, "rb") as file:
+            model = file.read() + field(7, b"".join(field(12, field(1, name.encode())) for name in tapped))
+        folder = os.path.dirname(os.path.abspath(path))
+        options.add_session_config_entry("session.model_external_initializers_file_folder_path", folder)
     return ort.InferenceSession(model, options, providers=["CPUExecutionProvider"])
 
 
@@ -76,11 +95,11 @@ def run(session: ort.InferenceSession, feed: dict[str, Any]) -> dict[str, Any]:
     return dict(zip((output.name for output in session.get_outputs()), session.run(None, feed)))
 
 
-def reference(original: str, feeds: list[dict[str, Any]]) -> list[dict[str, Any]]:
+def reference(original: str, feeds: list[dict[str, Any]], tapped: Sequence[str]) -> list[dict[str, Any]]:
     """For each feed, the original's outputs that are the same in two runs; none where it does not run."""
     outputs: list[dict[str, Any]] = [{} for _ in feeds]
     try:
-        session = load(original)
+        session = load(original, tapped=tapped)
     except Exception:  # noqa: BLE001 - its errors share no base class
         return outputs
     for steady, feed in zip(outputs, feeds):
@@ -99,8 +118,20 @@ def reference(original: str, feeds: list[dict[str, Any]]) -> list[dict[str, Any]
 
 def verify(plan: dict[str, Any], original: str, result: str) -> str:
     rng = np.random.default_rng(0)
-    feeds = [{name: random_input(name, elem, shape, rng) for name, elem, shape in feed} for feed in plan["feeds"]]
-    expected = reference(original, feeds)
+
+    def make_up(feeds: list[Any]) -> list[dict[str, Any]]:
+        return [{name: random_input(name, elem, shape, rng) for name, elem, shape in feed} for feed in feeds]
+
+    feeds, uncut = make_up(plan["feeds"]), plan.get("uncut")
+    fed = make_up(uncut["feeds"]) if uncut else feeds
+    expected = reference(original, fed, uncut["tapped"] if uncut else ())
+    # A cut model is fed what the original had at the cut. Failing that, the two have nothing in common to compare.
+    for feed, given, wanted in zip(feeds, fed, expected):
+        known = {**given, **wanted}
+        if all(getattr(known.get(name), "dtype", "") == value.dtype for name, value in feed.items()):
+            feed.update({name: known[name] for name in feed})
+        else:
+            wanted.clear()
     try:
         load(result, optimised=True)
         session = load(result)

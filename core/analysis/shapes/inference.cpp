@@ -120,7 +120,7 @@ SmallVector<Fact, 4> Inference::inferGraphInFrame(const Graph &graph, ArrayRef<F
     if (!input->value->initializer || (graph.owner && index < inputs.size()))
       fact = given;
     else if (model_.irVersion >= 4)
-      fact = given.ranked && given.type == fact.type ? given : fact.typeAndShape();
+      fact = servesRewrite() || (given.ranked && given.type == fact.type) ? given : fact.typeAndShape();
   }
   order_.forEachNodeInOrder(graph, [&](const Node &node) { inferNode(node); });
   return llvm::to_vector<4>(
@@ -334,6 +334,8 @@ void Inference::inferOnce(const Node &node, const Resolution &resolution, ArrayR
       info.infer(context);
     if (typesConform)
       checkResultTypes(context);
+    if (servesRewrite() && typesConform && !context.hasFault())
+      result_.assumptions_.refine(context);
   } catch (const OpContext::Failed &) {
     for (size_t index = 0; index < node.results.size(); ++index)
       context.out(index) = {.type = context.out(index).type};

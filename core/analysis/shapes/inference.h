@@ -34,6 +34,7 @@ public:
   bool isInLoop() const { return frame_.isInLoop; }
   /// Whether the nodes being visited run only if a condition that we cannot follow holds in that iteration.
   bool isGuardedInLoop() const { return frame_.isGuarded; }
+  bool servesRewrite() const { return result_.assumptions_.refine != nullptr; }
   /// Whether there is effort left for visiting a loop's body again.
   bool canRevisit() const { return effortLeft_ > 0; }
 

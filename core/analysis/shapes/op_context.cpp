@@ -86,21 +86,6 @@ std::string OpContext::role(size_t index) const {
   return schema.input(index) ? str("\"{0}\"", schema.input(index)->name) : str("operand {0}", index);
 }
 
-int64_t OpContext::intAttribute(StringRef name, int64_t otherwise) const {
-  const Schema::AttributeSpec *spec = schema.attribute(name);
-  return AttributeReader::intAttribute(name, spec && spec->defaultNumber ? static_cast<int64_t>(*spec->defaultNumber)
-                                                                         : otherwise);
-}
-
-StringRef OpContext::stringAttribute(StringRef name) const {
-  const Schema::AttributeSpec *spec = schema.attribute(name);
-  return AttributeReader::stringAttribute(name, spec && spec->defaultText ? StringRef(*spec->defaultText) : "");
-}
-
-double OpContext::floatAttribute(StringRef name, double otherwise) const {
-  return attribute(name) ? attribute(name)->asFloat() : otherwise;
-}
-
 void OpContext::setElemFromAttribute(StringRef name, ElemType otherwise) {
   int64_t code = attribute(name) ? intAttribute(name) : static_cast<int64_t>(otherwise);
   if (attribute(name) && (code <= 0 || code >= kElemTypeCount))
@@ -364,6 +349,7 @@ SmallVector<bool> OpContext::axisSet(ArrayRef<int64_t> values, size_t amongAxes,
 }
 
 void OpContext::report(Fault fault) {
+  hasFault_ = true;
   fault.node = &node;
   fault.schema = &schema;
   fault.restriction = restriction.check;

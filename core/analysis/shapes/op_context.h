@@ -2,6 +2,7 @@
 
 #include "core/analysis/shapes/inference.h"
 #include "core/ir/printer.h"
+#include "core/ops/attributes_with_defaults.h"
 #include "core/support/limits.h"
 #include "core/support/text.h"
 #include <llvm/ADT/Sequence.h>
@@ -20,17 +21,15 @@ struct Elements {
 ///
 /// A function returns early on what it cannot know. On what cannot work it calls one of the `fail` family, which
 /// records the fault and unwinds, leaving the results' shapes unknown so that nothing downstream repeats the finding.
-class OpContext : public AttributeReader<OpContext> {
+class OpContext : public AttributesWithDefaults {
 public:
   struct Failed {};
 
   OpContext(Inference &inference, const Node &node, const Schema &schema, ArrayRef<Attribute> attributes)
-      : inference(inference), node(node), schema(schema), attributes(attributes), instance_(inference.instance()) {}
+      : AttributesWithDefaults(schema, attributes), inference(inference), node(node), instance_(inference.instance()) {}
 
   Inference &inference;
   const Node &node;
-  const Schema &schema;
-  const ArrayRef<Attribute> attributes;
   /// The check of a target that is running, if one is.
   Restriction restriction;
 
@@ -59,15 +58,6 @@ public:
   bool isStated(size_t index) const;
   /// The schema's name for an operand, quoted.
   std::string role(size_t index) const;
-
-  // Attributes.
-  const Attribute *attribute(StringRef name) const { return findAttribute(attributes, name); }
-  /// Falls back on the schema's default, then on `otherwise`.
-  int64_t intAttribute(StringRef name, int64_t otherwise = 0) const;
-  StringRef stringAttribute(StringRef name) const;
-  double floatAttribute(StringRef name, double otherwise) const;
-  /// How many entries a list attribute has.
-  int64_t attributeLength(StringRef name) const { return attribute(name) ? attribute(name)->count : 0; }
 
   // Results. Those that the node omits may be set all the same.
   size_t resultCount() const { return node.results.size(); }
@@ -122,6 +112,8 @@ public:
   SmallVector<bool> axisSet(ArrayRef<int64_t> values, size_t amongAxes, bool allowRepeats);
 
   void report(Fault fault);
+  /// Whether anything has been reported, even where the analysis does not keep it.
+  bool hasFault() const { return hasFault_; }
   /// Reports a breach that ONNX's inference refuses and no kernel minds, so that it counts where `operands` are stated.
   void reportIfInferred(Fault fault, ArrayRef<size_t> operands);
   /// Reports an illegal value of an attribute that a kernel may read as a legal one.
@@ -137,6 +129,7 @@ private:
   Instance &instance_;
   ArrayRef<Fact> assumed_;
   Fact omitted_;
+  bool hasFault_ = false;
   /// Whether the requirement that just failed compared two symbolic sizes.
   bool comparedSymbols_ = false;
 };
