@@ -173,7 +173,7 @@ ArrayRef<OptionSpec> optionSpecs() {
       {"target", CommaList, "NAME[@VERSION]", "Where it must run; repeat for several", true, addTarget, 0,
        "How the model is used"},
       {"input", Repeated, "NAME[=TYPE]", "An input that is fed; repeat for the whole feed", true, addInput},
-      {"dim", CommaList, "AXIS=N", "Check at this axis size; with --fix or --simplify, make it static", true, addDim},
+      {"dim", CommaList, "AXIS=N", "Check at this size; static with --fix or --simplify", true, addDim},
       {"custom-operator", CommaList, "NAME", "A DOMAIN or DOMAIN::OP that your runtime provides", true,
        [](LayerState &state, StringRef value) -> Error {
          if (!value.empty())

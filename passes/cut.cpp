@@ -170,7 +170,10 @@ std::string describeBypasses(AnalysisManager &analyses) {
   for (const Declaration *output : analyses.model().graph().outputs)
     if (cut.after.empty())
       outputs.insert(output->value);
-  Values head = leadingTo(inputs.getArrayRef(), {}), kept = leadingTo(outputs.getArrayRef(), inputs);
+  Values kept = leadingTo(outputs.getArrayRef(), inputs);
+  DenseSet<const Node *> head;
+  for (const Value *value : leadingTo(inputs.getArrayRef(), {}))
+    head.insert(value->producer);
   auto quoted = [](const Value *value) { return str("\"{0}\"", value->name); };
   SmallVector<std::string> needed, bypasses;
   // Forwards from those inputs, to where they enter a node that the cut values did not need.
@@ -181,10 +184,17 @@ std::string describeBypasses(AnalysisManager &analyses) {
       needed.push_back(quoted(input->value));
   for (size_t next = 0; next < reached.size(); ++next) {
     bool crosses = false;
-    for (const Use &use : reached[next]->uses())
-      for (const Value *result : analyses.model().graph().ancestorOf(*use.user)->results)
-        if (kept.contains(result) && !inputs.contains(result))
-          head.contains(result) ? reached.insert(result) : crosses = true;
+    for (const Use &use : reached[next]->uses()) {
+      const Node *user = analyses.model().graph().ancestorOf(*use.user);
+      for (const Value *result : user->results) {
+        if (!kept.contains(result) || inputs.contains(result))
+          continue;
+        if (head.contains(user))
+          reached.insert(result);
+        else
+          crosses = true;
+      }
+    }
     if (crosses && reached[next]->producer)
       bypasses.push_back(quoted(reached[next]));
   }

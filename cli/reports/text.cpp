@@ -86,7 +86,7 @@ private:
       out_ << str("  {0,-24}{1,7} -> {2,-7}{3,10} -> {4}\n", printable(title), row.before.nodes, row.after.nodes,
                   byteSize(row.before.bytes), byteSize(row.after.bytes));
     };
-    out_ << styled(kBold, str("{0,-26}{1,12}{2,22}", path_, "nodes", "weights")) << '\n';
+    out_ << styled(kBold, path_) << str("\n  {0,-24}{1,12}{2,21}\n", "operator", "nodes", "weights");
     for (const auto &[op, row] : census.operators)
       if (isFull_ && row.before != row.after)
         line(op, row);

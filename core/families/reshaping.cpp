@@ -44,6 +44,19 @@ bool canBeOrder(OpContext &op, ArrayRef<Dim> target, size_t axis) {
                                 [&](ArrayRef<int64_t> values) { return obeysEntry(values, op.rank(0), axis); });
 }
 
+bool mayBeEmpty(OpContext &op, Dim count) { return op.inference.dims().allowsEmptyInputs() && count.range().low < 1; }
+
+/// With `allowzero`, ONNX Runtime finds a -1 beside a 0 from the sizes that are not 0. That agrees with the other runs
+/// only if each size that may be 0 is on both sides, as in [batch, 64] to [batch, -1, 16].
+bool hasSteadyRemainder(OpContext &op, Shape source, ArrayRef<Dim> stated) {
+  for (Dim size : stated)
+    if (Dim *same = llvm::find(source, size); same != source.end())
+      source.erase(same);
+    else if (mayBeEmpty(op, size))
+      return false;
+  return !mayBeEmpty(op, product(source));
+}
+
 void inferReshape(OpContext &op) {
   op.expectRank(1, 1);
   std::optional<Shape> asked = op.list(1, "shape");
@@ -82,7 +95,7 @@ void inferReshape(OpContext &op) {
     if (op.ranked(0) && llvm::count_if(target, [](Dim size) { return !size.known(); }) == 1) {
       Dim *unread = llvm::find_if(target, [](Dim size) { return !size.known(); });
       *unread = 1;
-      *unread = exactDiv(product(op.shape(0)), product(target));
+      *unread = mayBeEmpty(op, product(target)) ? Dim() : exactDiv(product(op.shape(0)), product(target));
     }
     return reshapeTo(op, target);
   }
@@ -97,6 +110,8 @@ void inferReshape(OpContext &op) {
   if (!rest.known() && !op.admits(Relation::Divisible, have, want))
     reject(Kind::ReshapeCount, str("{0} elements are no multiple of {1}", have, want));
   target[*open] = rest.known() ? rest : floorDiv(have, want);
+  if (allowZero && mayBeEmpty(op, want) && !hasSteadyRemainder(op, source, stated))
+    target[*open] = {};
   if (target[*open].isSymbolic() && llvm::any_of(stated, [](Dim size) { return size.isConstant(); }))
     target[*open] =
         target[*open].withOrigin(op.inference.origins().allocate(Origin::Kind::Remainder, op.node.result(), 1));

@@ -9,15 +9,6 @@ StringRef baseName(const Node &node) {
   return node.result()->name;
 }
 
-void eraseIfUnusedConstant(Rewriter &rewriter, const Value *value) {
-  if (!value || value->isUsed() || value->graph->hasOpaqueReferences || rewriter.model().hasTrainingInfo)
-    return;
-  if (value->kind == Value::Kind::Initializer)
-    rewriter.undefine(*value);
-  else if (value->producer && value->producer->is("Constant") && value->producer->results.size() == 1)
-    rewriter.erase(*value->producer);
-}
-
 } // namespace
 
 Builder Builder::before(Rewriter &rewriter, const Node &node) {
@@ -141,6 +132,15 @@ void castOperand(Rewriter &rewriter, const Node &node, size_t index, ElemType to
 
 void castResult(Rewriter &rewriter, const Node &node, size_t index, ElemType to) {
   wrapResult(rewriter, node, index, [&](Builder &builder, const Value *value) { return builder.cast(value, to); });
+}
+
+void eraseIfUnusedConstant(Rewriter &rewriter, const Value *value) {
+  if (!value || value->isUsed() || value->graph->hasOpaqueReferences || rewriter.model().hasTrainingInfo)
+    return;
+  if (value->kind == Value::Kind::Initializer)
+    rewriter.undefine(*value);
+  else if (value->producer && value->producer->is("Constant") && value->producer->results.size() == 1)
+    rewriter.erase(*value->producer);
 }
 
 void replaceOperand(Rewriter &rewriter, const Node &node, size_t index, const Value *value) {

@@ -61,6 +61,7 @@ void wrapResult(Rewriter &rewriter, const Node &node, size_t index,
                 function_ref<const Value *(Builder &, const Value *)> build);
 void castOperand(Rewriter &rewriter, const Node &node, size_t index, ElemType to);
 void castResult(Rewriter &rewriter, const Node &node, size_t index, ElemType to);
+void eraseIfUnusedConstant(Rewriter &rewriter, const Value *value);
 /// Points an operand at another value, and erases the constant that it held if nothing else needs that.
 void replaceOperand(Rewriter &rewriter, const Node &node, size_t index, const Value *value);
 void replaceOperands(Rewriter &rewriter, const Node &node, ArrayRef<const Value *> values);

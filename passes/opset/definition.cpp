@@ -11,6 +11,7 @@
 #include "passes/opset/stable_forms.h"
 #include "passes/opset/steps.h"
 #include "passes/remove_dead_code.h"
+#include "passes/simplify/steps.h"
 
 namespace onnxlint::opset {
 namespace {
@@ -82,6 +83,20 @@ void spellOutRemainders(Rewriter &rewriter, const Instance &facts) {
   }
 }
 
+/// Definitions work out axes and sizes from their operands' shapes and from constants, which many runtimes cannot
+/// follow.
+Error foldDefinition(Model &definition, const Node &node, FactOf factOf, AnalysisManager &analyses) {
+  Rewriter rewriter(definition);
+  for (auto [use, input] : llvm::zip(node.operands, definition.graph().inputs))
+    if (Fact fact = use.value ? factOf(*use.value) : Fact{}; fact.constant && fact.hasValues && input->value->firstUse)
+      rewriter.replaceUses(*input->value,
+                           *Builder::atStart(rewriter, definition.graph(), "operand").constant(fact.constant));
+  PassManager manager;
+  manager.add(simplify::passOf("fold", "",
+                               {simplify::foldSmallConstants, simplify::removeNoOps, simplify::inlineDecidedBranches}));
+  return manager.run(definition, analyses).takeError();
+}
+
 } // namespace
 
 std::shared_ptr<Model> defineNode(const Node &node, const Schema &schema, int64_t opset, FactOf factOf) {
@@ -126,11 +141,12 @@ std::shared_ptr<Model> defineStably(const Node &node, const Schema &schema, Fact
   if (!definition)
     return nullptr;
   AnalysisManager analyses(*definition, settings);
+  if (llvm::errorToBool(foldDefinition(*definition, node, factOf, analyses)))
+    return nullptr;
   Rewriter rewriter(*definition);
   spellOutRemainders(rewriter, shapesWithEmptyAxes(analyses).main());
   analyses.invalidate(PreservedAnalyses::none());
-  // What only an omitted result needs must not stand in the way of a conversion.
-  passes::removeDeadNodes(rewriter, analyses.get<Liveness>());
+  passes::removeUnused(rewriter, analyses);
   // In IR 3 the Builder adds no initializers, which inlining would leave behind.
   rewriter.setIrVersion(3);
   return definition;
@@ -138,12 +154,14 @@ std::shared_ptr<Model> defineStably(const Node &node, const Schema &schema, Fact
 
 void replaceByDefinition(Rewriter &rewriter, const Node &node, const std::shared_ptr<Model> &definition) {
   rewriter.retain(definition);
-  SmallVector<const Value *> results(node.results);
+  SmallVector<const Value *> results(node.results), operands = node.operandValues();
   llvm::erase(results, nullptr);
   rewriter.setResults(node, results);
   for (const Node *part : passes::inlineCall(rewriter, node, definition->main()))
     if (part->is("Constant"))
       hoistIfTooNew(rewriter, *part);
+  for (const Value *operand : operands)
+    eraseIfUnusedConstant(rewriter, operand);
 }
 
 } // namespace onnxlint::opset

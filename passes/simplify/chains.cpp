@@ -20,6 +20,14 @@ std::optional<SmallVector<int64_t>> extraAxes(const Fact &longer, const Fact &sh
   return longer.ranked && shorter.ranked && rest.empty() ? std::optional(axes) : std::nullopt;
 }
 
+/// A 0 in a Reshape's target copies an axis. With `allowzero`, it makes the runtime guess a -1 from the other axes.
+bool mayReadItsShape(const Node &reshape, const Fact &target) {
+  auto mayBeZero = [](Dim size) { return size.range().contains(0); };
+  bool statesAll =
+      reshape.intAttribute("allowzero", 0) != 0 && llvm::all_of(target.values, std::mem_fn(&Dim::isNonNegative));
+  return !target.hasValues || (llvm::any_of(target.values, mayBeZero) && !statesAll);
+}
+
 /// Lets a node that only changes the shape start from `source`, an earlier value of its chain.
 bool reshapeFrom(const Round &round, const Node &node, const Value &source) {
   const Fact &from = round.known[&source], &to = round.known[node.result()];
@@ -34,11 +42,7 @@ bool reshapeFrom(const Round &round, const Node &node, const Value &source) {
                        : builder.op("Reshape", {&source, builder.ints(*target)});
     });
   } else {
-    // Only a 0 in its target makes a Reshape look at the shape that it is given.
-    const Fact &asked = round.known[node.operand(1)];
-    auto mayBeZero = [](Dim size) { return size.range().contains(0); };
-    if (!node.is("Reshape") ||
-        (node.intAttribute("allowzero", 0) == 0 && (!asked.hasValues || llvm::any_of(asked.values, mayBeZero))))
+    if (!node.is("Reshape") || mayReadItsShape(node, round.known[node.operand(1)]))
       return false;
     round.rewriter.setOperand(node, 0, &source);
   }

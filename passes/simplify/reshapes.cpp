@@ -24,12 +24,13 @@ std::optional<SmallVector<int64_t>> constantExpansion(const Fact &source, const 
 
 /// A dynamic size can be written as 0 if the source has it on the same axis, and one other as -1. Turning
 /// [batch, sequence, 64] into [batch, sequence, 4, 16] is [0, 0, 4, 16]. But [0, -1, 16] fails on an empty batch, where
-/// nothing tells what -1 is, so 0 and -1 come together only if the node has that -1 already.
+/// nothing tells what -1 is, so 0 and -1 come together only if the node fails in the same way.
 std::optional<SmallVector<int64_t>> constantTarget(const KnownValues &known, const Node &node, const Value &source) {
   const Fact &from = known[&source], &to = known[node.result()];
   if (!to.ranked)
     return std::nullopt;
-  ArrayRef<Dim> asked = node.is("Reshape") ? known[node.operand(1)].values : ArrayRef<Dim>();
+  bool copiesZeros = node.is("Reshape") && node.intAttribute("allowzero", 0) == 0;
+  ArrayRef<Dim> asked = copiesZeros ? known[node.operand(1)].values : ArrayRef<Dim>();
   SmallVector<int64_t> target;
   bool bringsRemainder = false;
   for (auto [axis, size] : llvm::enumerate(to.shape)) {

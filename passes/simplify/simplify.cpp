@@ -2,13 +2,6 @@
 #include "passes/simplify/steps.h"
 
 namespace onnxlint::passes {
-namespace {
-
-Pass passOf(StringRef name, StringRef summary, std::vector<simplify::Step> steps) {
-  return {name, summary, std::bind_front(simplify::runSteps, std::move(steps)), true};
-}
-
-} // namespace
 
 std::vector<Pass> simplifications() {
   using namespace simplify;

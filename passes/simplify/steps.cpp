@@ -39,6 +39,9 @@ void Round::bypass(const Node &node, const Value &value) const {
   }
 }
 
+namespace {
+
+/// A model that is not sorted, or has a name twice, takes a round to mend that first.
 Expected<PreservedAnalyses> runSteps(ArrayRef<Step> steps, Rewriter &rewriter, AnalysisManager &analyses) {
   const Model &model = rewriter.model();
   if (analyses.get<NameAnalysis>().hasClashes(model.main()))
@@ -60,6 +63,12 @@ Expected<PreservedAnalyses> runSteps(ArrayRef<Step> steps, Rewriter &rewriter, A
       passes::removeUnused(rewriter, analyses);
   }
   return PreservedAnalyses::none().preserve<WeightScan>();
+}
+
+} // namespace
+
+Pass passOf(StringRef name, StringRef summary, std::vector<Step> steps) {
+  return {name, summary, std::bind_front(runSteps, std::move(steps)), true};
 }
 
 } // namespace onnxlint::simplify

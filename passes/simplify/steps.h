@@ -1,6 +1,6 @@
 #pragma once
 
-#include "core/ir/rewriter.h"
+#include "core/pass/pass_manager.h"
 #include "passes/simplify/known_values.h"
 
 /// The steps of `simplify`. Each keeps the values for every input on which the model ran. They edit the main graph and
@@ -27,8 +27,7 @@ Error inlineUsefulCalls(const Round &round), inlineDecidedBranches(const Round &
     removeNoOps(const Round &round), mergeChains(const Round &round), shareConstants(const Round &round),
     shareNodes(const Round &round);
 
-/// Runs the steps once, and removes what each leaves unused. A model that is not sorted, or has a name twice, is only
-/// mended; so this is for a pass that repeats.
-Expected<PreservedAnalyses> runSteps(ArrayRef<Step> steps, Rewriter &rewriter, AnalysisManager &analyses);
+/// Runs the steps until they change nothing, and removes what each leaves unused.
+Pass passOf(StringRef name, StringRef summary, std::vector<Step> steps);
 
 } // namespace onnxlint::simplify

@@ -51,10 +51,11 @@ def rewrite_all(models, folder, *options):
     return [(file["output"], file["findings"]) for file in files]
 
 
-def load(model, optimised=False):
+def load(model, optimised=False, reuses_memory=True):
     """A session for a model or a path; None if ONNX Runtime refuses it."""
     options = onnxruntime.SessionOptions()
     options.log_severity_level, options.intra_op_num_threads = 4, 1
+    options.enable_mem_reuse = reuses_memory
     if not optimised:
         options.graph_optimization_level = onnxruntime.GraphOptimizationLevel.ORT_DISABLE_ALL
     try:

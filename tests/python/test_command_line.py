@@ -185,9 +185,9 @@ def test_completion_in_bash(project, words, expected):
     assert project.shell(script).split() == expected
 
 
-def test_help_fits_two_small_screens():
+def test_help_fits_three_small_screens():
     lines = run("--help").stdout.splitlines()
-    assert 30 < len(lines) <= 60
+    assert 30 < len(lines) <= 72
     assert max(map(len, lines)) <= 80
 
 

@@ -37,8 +37,10 @@ def weighty():
 
 def test_every_listed_pass_leaves_a_tidy_model_computing_the_same(tmp_path):
     names = re.findall(r"^\s*([a-z-]+)\s\s", run("--list-passes").stdout, re.MULTILINE)
-    assert len(names) == 10
-    assert_same_values(after(",".join(names), parse(DOUBLED), tmp_path, "--opset=18"), tmp_path / "source.onnx")
+    assert len(names) == 18
+    assert_same_values(
+        after(",".join(names), parse(DOUBLED), tmp_path, "--opset=18", "--expose=y"), tmp_path / "source.onnx"
+    )
 
 
 def test_verify_changes_nothing(tmp_path):
