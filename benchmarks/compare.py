@@ -10,12 +10,14 @@ from dataclasses import dataclass
 from pathlib import Path
 
 import models
+import onnx
 
 Command = list[str | Path]
 PROGRAM = Path(__file__).parent.parent / "build/bin/onnx-lint"
 TOOLS = Path(sys.executable).parent
 CHECK = "import onnx, sys; onnx.checker.check_model(sys.argv[1], full_check=True)"
 CONVERT = "import onnx, sys; onnx.save(onnx.version_converter.convert_version(onnx.load(sys.argv[1]), 12), sys.argv[2])"
+SANITIZE = ["surgeon", "sanitize", "--fold-constants"]
 PATIENCE = 60
 
 
@@ -39,14 +41,21 @@ def measure(command: Command, runs: int) -> Cost | str:
     return Cost(statistics.median(times), int(done.stderr.splitlines()[-1]) / 1024)
 
 
-def print_row(title: str, ours: Command, *others: Command) -> None:
+def print_row(title: str, ours: Command, *others: Command, result: Path | None = None) -> None:
+    """With the path that the tools write, each cell also counts the nodes there."""
+
+    def nodes_left() -> str:
+        return f", {sum(node.op_type != 'Constant' for node in onnx.load(result).graph.node):,} left" if result else ""
+
     base = measure(ours, 5)
     if isinstance(base, str):
         sys.exit(f"onnx-lint on {title}: {base}")
-    cells = [title, f"{base.seconds * 1000:.0f} ms, {base.megabytes:.0f} MB"]
+    cells = [title, f"{base.seconds * 1000:.0f} ms, {base.megabytes:.0f} MB{nodes_left()}"]
     for command in others:
-        cost = measure(command, 1)
-        cells.append(cost if isinstance(cost, str) else f"{cost.seconds / base.seconds:.3g}x, {cost.megabytes:.0f} MB")
+        if isinstance(cost := measure(command, 1), str):
+            cells.append(cost)
+        else:
+            cells.append(f"{cost.seconds / base.seconds:.3g}x, {cost.megabytes:.0f} MB{nodes_left()}")
     print(f"| {' | '.join(cells)} |", flush=True)
 
 
@@ -81,6 +90,18 @@ def main() -> None:
                 [*lint, "--fix", "-o", output],
                 [sys.executable, "-c", CONVERT, model, output],
                 ["dd", f"if={model}", f"of={output}", "bs=1M", "conv=fsync"],
+            )
+        print("\n| Simplify | onnx-lint | onnxsim | onnxslim | polygraphy |\n|---|---|---|---|---|")
+        for nodes, width in sizes:
+            models.write(model, nodes, width, options.seed)
+            shape = f"1,16,{width}"
+            print_row(
+                describe(nodes, model),
+                [*lint, "--simplify", "--dim=batch=1,length=16", "-o", output],
+                [TOOLS / "onnxsim", model, output, "--overwrite-input-shape", f"x:{shape}"],
+                [TOOLS / "onnxslim", model, output, "--input-shapes", f"x:{shape}"],
+                [TOOLS / "polygraphy", *SANITIZE, model, "-o", output, "--override-input-shapes", f"x:[{shape}]"],
+                result=output,
             )
 
 

@@ -263,8 +263,10 @@ private:
   Error simplify(AnalysisManager &analyses) {
     constexpr int kMostTurns = 4;
     for (int turn = 0; request_.simplify && turn < kMostTurns; ++turn) {
-      if (Error error = runPasses({"simplify"}, "simplified"); error || !gate_)
-        return error;
+      Error outcome = runPasses({"simplify"}, "simplified");
+      bool hasChanged = gate_.has_value();
+      if (outcome || !hasChanged)
+        return outcome;
       size_t fixed = report_.applied.size();
       if (Error error = lintAndFix(analyses, false))
         return error;

@@ -62,7 +62,7 @@ public:
     /// Inputs whose first axis is one dynamic size, whatever they declare.
     SmallVector<const Value *, 2> batched;
     StringRef batchName;
-    /// Sees each node that its shape function accepts, and may add to what is known of its results. An analysis that
+    /// Sees each node that has no fault, and may add to what is known of its results. An analysis that
     /// has this serves a rewrite, so its sizes also hold where a runtime is lenient with an empty tensor.
     std::function<void(OpContext &)> refine;
   };

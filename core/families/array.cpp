@@ -61,7 +61,7 @@ int64_t Array::integer(int64_t index) const {
   return value;
 }
 
-double Array::number(int64_t index) const {
+double Array::otherNumber(int64_t index) const {
   if (holdsFloats_)
     return decodeNumber(elem_, bits(index));
   auto value = static_cast<double>(integer(index));
@@ -83,16 +83,15 @@ void Array::setInteger(int64_t index, int64_t value) {
   setNumber(index, elem_ == ElemType::Double ? static_cast<double>(value) : static_cast<float>(value));
 }
 
-void Array::setNumber(int64_t index, double value) {
+void Array::setOtherNumber(int64_t index, double value) {
   if (!holdsFloats_ && elem_ != ElemType::Bool) {
     declineUnless(std::abs(value) < 0x1p63);
     setInteger(index, static_cast<int64_t>(value));
     return declineUnless(integer(index) == static_cast<int64_t>(value));
   }
-  setBits(index, encodeNumber(elem_, value));
-  // Runtimes that compute float16 in float keep a number that is too large for it, or a guard that is too small.
-  if (elem_ == ElemType::Float16 && std::isfinite(value))
-    declineUnless(std::isfinite(number(index)) && (count_ > 1 || value == 0 || number(index) != 0));
+  uint64_t encoded = encodeNumber(elem_, value);
+  declineUnless(elem_ != ElemType::Float16 || decodeFloat16(encoded) == value || std::isnan(value));
+  setBits(index, encoded);
 }
 
 void Array::copy(int64_t index, const Array &source, int64_t sourceIndex, int64_t length) {

@@ -35,12 +35,19 @@ public:
   /// Declines a uint64 past the range of int64.
   int64_t integer(int64_t index) const;
   /// Declines an integer that a double would round.
-  double number(int64_t index) const;
+  double number(int64_t index) const { return elem_ == ElemType::Float ? floatAt(index) : otherNumber(index); }
   Sizes integers() const;
   /// Wraps round.
   void setInteger(int64_t index, int64_t value);
-  /// Rounds as Cast does. Declines what an integer type cannot hold, and what overflows float16.
-  void setNumber(int64_t index, double value);
+  /// Rounds as Cast does. Declines what an integer type cannot hold, and any rounding to float16, which a runtime that
+  /// computes float16 in float would not do between two nodes.
+  void setNumber(int64_t index, double value) {
+    auto narrow = static_cast<float>(value);
+    if (elem_ == ElemType::Float)
+      std::memcpy(bytes_.data() + placeOf(index), &narrow, sizeof narrow);
+    else
+      setOtherNumber(index, value);
+  }
   void copy(int64_t index, const Array &source, int64_t sourceIndex, int64_t length = 1);
 
 private:
@@ -48,6 +55,12 @@ private:
     declineUnless(index >= 0 && length <= count_ - index);
     return static_cast<size_t>(index) * width_;
   }
+  // Most weights are floats, so those take no call.
+  double floatAt(int64_t index) const {
+    return decodeNumber(ElemType::Float, loadBits(bytes_.data() + placeOf(index), sizeof(float)));
+  }
+  double otherNumber(int64_t index) const;
+  void setOtherNumber(int64_t index, double value);
   uint64_t bits(int64_t index) const;
   void setBits(int64_t index, uint64_t value);
 

@@ -147,10 +147,22 @@ void evaluateWhere(Evaluation &op) {
     (condition.integer(index) != 0 ? yes : no).copyInto(result, index);
 }
 
+/// A runtime that computes float16 in float may keep a number that is too large for it, or a guard that is too small.
+double narrowed(Evaluation &op, double value) {
+  double rounded = decodeFloat16(encodeFloat16(value));
+  if (rounded != value && std::isfinite(value)) {
+    op.approximates();
+    declineUnless(std::isfinite(rounded) && (rounded != 0 || op.out().count() > 1));
+  }
+  return rounded;
+}
+
 void evaluateCast(Evaluation &op) {
   const Array &source = op.in(0);
   for (int64_t index = 0; index < source.count(); ++index)
-    if (source.holdsFloats())
+    if (op.out().elem() == ElemType::Float16)
+      op.out().setNumber(index, narrowed(op, source.number(index)));
+    else if (source.holdsFloats())
       op.out().setNumber(index, source.number(index));
     else
       op.out().setInteger(index, source.integer(index));

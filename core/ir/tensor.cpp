@@ -50,7 +50,7 @@ uint64_t encodeNumber(ElemType elem, double value) {
   switch (elem) {
   case ElemType::Double: return std::bit_cast<uint64_t>(value);
   case ElemType::Float: return std::bit_cast<uint32_t>(static_cast<float>(value));
-  case ElemType::Float16: return std::bit_cast<uint16_t>(static_cast<_Float16>(value));
+  case ElemType::Float16: return encodeFloat16(value);
   case ElemType::Bool: return value != 0 ? 1 : 0;
   default: break;
   }

@@ -128,6 +128,9 @@ Conversions::Conversions(AnalysisManager &analyses)
     for (const Fault &fault : instance.faults)
       if (fault.kind <= Fault::Kind::OtherOpsetForm)
         formFaults_[fault.node] = &fault;
+      else if (fault.kind >= Fault::Kind::OperandValue && !fault.restriction && !fault.oddity && !fault.mayNotHappen &&
+               !fault.restsOnAxisNames && !fault.isInDeadBranch)
+        shapeFaults_[fault.node] = &fault;
 }
 
 int64_t Conversions::writtenFor(const Node &node) const {
@@ -257,6 +260,9 @@ Conversions::Expansion Conversions::expand(const Node &node, const Schema &schem
 
 NodePlan Conversions::planExpansion(const Node &node, const Schema &schema, int64_t to,
                                     ArrayRef<const Judges::Entry *> runners) const {
+  // A definition would scatter the fault over its nodes.
+  if (const Fault *fault = shapeFaults_.lookup(&node))
+    return {"it is malformed: " + fault->message};
   auto factOf = [&](const Value &value) { return withoutWeights(shapesWithEmptyAxes(analyses_).commonFact(value)); };
   std::string key = str("{0} {1} {2} {3} ", schema.name, schema.since, to, node.operands.size());
   for (const Judges::Entry *runner : runners) {

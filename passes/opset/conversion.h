@@ -68,7 +68,7 @@ private:
   const ShapeAnalysis &shapes_;
   const OperatorAnalysis &operators_;
   const Judges &judges_;
-  DenseMap<const Node *, const Fault *> formFaults_;
+  DenseMap<const Node *, const Fault *> formFaults_, shapeFaults_;
   /// Shared with the edits, whose constants and attributes it holds.
   std::shared_ptr<Arena> arena_ = std::make_shared<Arena>();
   mutable std::map<int64_t, ModelPlan> plans_;

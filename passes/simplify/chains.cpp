@@ -33,19 +33,19 @@ bool reshapeFrom(const Round &round, const Node &node, const Value &source) {
   const Fact &from = round.known[&source], &to = round.known[node.result()];
   std::optional<SmallVector<int64_t>> added = extraAxes(to, from), dropped = extraAxes(from, to),
                                       target = constantTarget(round.known, node, source);
-  if (added && added->empty()) {
+  auto replaceBy = [&](function_ref<const Value *(Builder &)> build) { replaceNode(round.rewriter, node, build); };
+  if (added && added->empty())
     round.bypass(node, source);
-  } else if (added || dropped || (target && node.function().opset() >= 5)) {
-    replaceNode(round.rewriter, node, [&](Builder &builder) {
-      return added     ? builder.unsqueeze(&source, *added)
-             : dropped ? builder.squeeze(&source, *dropped)
-                       : builder.op("Reshape", {&source, builder.ints(*target)});
-    });
-  } else {
-    if (!node.is("Reshape") || mayReadItsShape(node, round.known[node.operand(1)]))
-      return false;
+  else if (added)
+    replaceBy([&](Builder &builder) { return builder.unsqueeze(&source, *added); });
+  else if (dropped)
+    replaceBy([&](Builder &builder) { return builder.squeeze(&source, *dropped); });
+  else if (target && node.function().opset() >= 5)
+    replaceBy([&](Builder &builder) { return builder.op("Reshape", {&source, builder.ints(*target)}); });
+  else if (node.is("Reshape") && !mayReadItsShape(node, round.known[node.operand(1)]))
     round.rewriter.setOperand(node, 0, &source);
-  }
+  else
+    return false;
   return true;
 }
 

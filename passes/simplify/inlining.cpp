@@ -1,9 +1,24 @@
 #include "core/analysis/operators.h"
+#include "core/support/limits.h"
 #include "passes/inline_functions.h"
 #include "passes/simplify/steps.h"
 
 namespace onnxlint::simplify {
 namespace {
+
+/// Each call would get a copy of them, and constants are shared only within a graph.
+bool hasWeightsInSubgraphs(const Function &function) {
+  auto isLarge = [](const Tensor *tensor) { return tensor->rawSize() > limits::kGrowthBytes; };
+  bool found = false;
+  forEachGraph(*function.body, [&](const Graph &graph) {
+    for (const Value *value : graph.initializers)
+      found |= graph.owner && isLarge(value->initializer);
+    for (const Node &node : graph.nodes)
+      for (const Attribute &attribute : node.attributes)
+        found |= graph.owner && llvm::any_of(attribute.tensors(), isLarge);
+  });
+  return found;
+}
 
 /// A function with nothing to fold keeps its name, under which a runtime may have a kernel for it.
 class UsefulCalls {
@@ -16,7 +31,7 @@ public:
     if (callee && !isUseful_.contains(callee)) {
       bool isUseful = known_.hasWork(*callee);
       forEachNode(*callee->body, [&](const Node &inner) { isUseful = isUseful || calleeOf(inner); });
-      isUseful_[callee] = isUseful;
+      isUseful_[callee] = isUseful && !hasWeightsInSubgraphs(*callee);
     }
     return callee && isUseful_[callee] ? callee : nullptr;
   }

@@ -21,6 +21,22 @@ const Tensor *tensorFrom(const Fact &fact, Arena &arena) {
   return elements ? makeIntTensor(arena, fact.elem(), staticShapeOf(fact), *elements) : nullptr;
 }
 
+const Value *scalesInDispute(OpContext &op) {
+  std::optional<size_t> operand =
+      op.node.is("Resize") || op.node.is("Upsample") ? op.schema.inputNamed("scales") : std::nullopt;
+  std::optional<SmallVector<double>> scales = operand ? op.in(*operand).numbers(limits::kRank) : std::nullopt;
+  if (!scales || !op.ranked(0))
+    return nullptr;
+  ArrayRef<int64_t> axes = op.intsAttribute("axes");
+  for (auto [entry, scale] : llvm::enumerate(*scales)) {
+    size_t axis = axes.empty() ? entry : op.axis(axes[entry], op.rank(0));
+    std::optional<int64_t> before = op.dim(0, axis).constant(), after = op.out().shape[axis].constant();
+    if (before && after && std::floor(static_cast<double>(*before) * scale) != static_cast<double>(*after))
+      return op.node.operand(*operand);
+  }
+  return nullptr;
+}
+
 } // namespace
 
 bool isSmall(const Fact &fact) { return byteSizeOf(fact).value_or(UINT64_MAX) <= limits::kSmallConstantBytes; }
@@ -59,9 +75,11 @@ void KnownValues::refine(OpContext &op) {
     if (auto *forwardedOperand = infoOf(*node.op).forwardedOperand)
       forwarded = forwardedOperand(op);
   }
+  if (const Value *scales = scalesInDispute(op))
+    staysComputed_.insert(disputedScales_[&node] = scales);
   if (node.function().isMain)
     nodes_[node.id] = {true, forwarded};
-  else if (forwarded || hasTrait(node, Trait::ReadsShapeOnly) || (op.out().constant && !node.is("Constant")) ||
+  else if (hasTrait(node, Trait::ReadsShapeOnly) || (op.out().constant && !node.is("Constant")) ||
            (node.is("If") && op.in(0).constant))
     functionsWithWork_.insert(&node.function());
 }
@@ -105,6 +123,11 @@ const Tensor *KnownValues::constantOf(const Value *value) const {
   if (producer && producer->is("Constant") && producer->attributes.size() == 1 && producer->attribute("value"))
     tensor = producer->attribute("value")->asTensor();
   return tensor && !tensor->sparse ? tensor : nullptr;
+}
+
+const Fault *KnownValues::dormantFault() const {
+  auto found = llvm::find_if(shapes_->main().faults, std::mem_fn(&Fault::isRefusedByInference));
+  return found == shapes_->main().faults.end() ? nullptr : &*found;
 }
 
 const Value *KnownValues::forwardedBy(const Node &node) const {

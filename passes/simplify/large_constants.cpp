@@ -31,10 +31,10 @@ public:
       hasExternalData_ |= site.tensor->external != nullptr;
     });
     auto allowance = static_cast<int64_t>(std::max(limits::kGrowthBytes, weights / 100 * limits::kGrowthPercent));
-    // A region that grows too much may still have a part that does not grow.
-    for (int64_t growthOfNode : {std::max<int64_t>(allowance, kLargestInterim), kNegligible})
-      if (Error error = foldWithin(allowance, findRegions(growthOfNode)))
-        return error;
+    if (Error error = foldWithin(allowance, findRegions(std::max(allowance, kLargestInterim))))
+      return error;
+    // A region that grew too much may have a part in which no node grows.
+    return foldWithin(allowance, findRegions(kNegligible));
     return Error::success();
   }
 
@@ -59,7 +59,7 @@ private:
       read += *bytesOf(use.value);
     }
     for (const Value *result : node.results) {
-      if (!bytesOf(result) || (result->isOutput() && node.function().opset() < 9))
+      if (!bytesOf(result) || known_.mustStayComputed(result) || (result->isOutput() && node.function().opset() < 9))
         return false;
       written += *bytesOf(result);
     }
@@ -67,6 +67,7 @@ private:
            (hasTrait(node, Trait::Reshapes) || std::cmp_less_equal(read + written, limits::kFoldedBytes));
   }
 
+  /// Leaves out each node whose results exceed its operands by more than `growthOfNode`.
   std::vector<Region> findRegions(int64_t growthOfNode) const {
     Region all;
     llvm::IntEqClasses linked(round_.rewriter.model().main().valueCount);
@@ -113,8 +114,9 @@ private:
     int64_t total = 0;
     for (int64_t growth : growths)
       total += growth > kNegligible && growth <= allowance ? growth : 0;
+    bool growingOnesFit = total <= allowance;
     for (auto [region, growth] : llvm::zip_equal(regions, growths))
-      if (growth <= (total <= allowance ? allowance : kNegligible))
+      if (growth <= kNegligible || (growingOnesFit && growth <= allowance))
         if (Error error = fold(region, std::max(growth, kNegligible)))
           return error;
     return Error::success();

@@ -8,7 +8,7 @@ namespace {
 const Tensor *smallConstant(const Round &round, const Value &result) {
   const Fact &fact = round.known[&result];
   // Before opset 9 a Constant holds only floats, and an output cannot become an initializer.
-  if (!fact.constant || !isSmall(fact) ||
+  if (!fact.constant || !isSmall(fact) || round.known.mustStayComputed(&result) ||
       (result.isOutput() && !isFloat(fact.elem()) && result.graph->function->opset() < 9))
     return nullptr;
   std::string bytes;

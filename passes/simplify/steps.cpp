@@ -3,6 +3,7 @@
 #include "core/analysis/names.h"
 #include "core/analysis/order.h"
 #include "core/analysis/weight_scan.h"
+#include "core/support/text.h"
 #include "passes/passes.h"
 #include "passes/remove_dead_code.h"
 
@@ -62,6 +63,11 @@ Expected<PreservedAnalyses> runSteps(ArrayRef<Step> steps, Rewriter &rewriter, A
     if (rewriter.editCount() != edits)
       passes::removeUnused(rewriter, analyses);
   }
+  // A branch that is decided has gone by the last round.
+  if (const Fault *fault = rewriter.changed() ? nullptr : known.dormantFault())
+    return failure(str("the model cannot be simplified: the subgraph \"{0}\" fails if it runs, and would then stop the "
+                       "model from loading: {1}",
+                       fault->node->graph->name, fault->message));
   return PreservedAnalyses::none().preserve<WeightScan>();
 }
 

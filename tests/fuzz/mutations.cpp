@@ -9,6 +9,11 @@
 namespace onnxlint::fuzz {
 namespace {
 
+const Target &runtime() {
+  static const targets::onnxruntime::Release kRelease(26);
+  return kRelease;
+}
+
 class Mutator {
 public:
   Mutator(Rewriter &rewriter, std::mt19937 &random) : rewriter_(rewriter), random_(random) {
@@ -91,7 +96,7 @@ private:
     StringRef domain = canonicalDomain(node.op->domain);
     int64_t opset = node.function().opset(domain).value_or(1);
     const Schema *schema = schemas::standard(domain, node.op->name, opset);
-    return schema ? schema : targets::onnxruntime::Release(26).ownSchema(domain, node.op->name, opset);
+    return schema ? schema : runtime().ownSchema(domain, node.op->name, opset);
   }
 
   void setAttribute(const Node &node, const Schema::AttributeSpec &spec) {
@@ -120,7 +125,9 @@ private:
   void addSomeNode(const Node &before) {
     StringRef domain = pick(std::array<StringRef, 8>{"", "", "", "", "", "", kMlDomain, kMicrosoftDomain});
     static std::map<StringRef, std::vector<StringRef>> names;
-    const Operator &op = rewriter_.op(pick(names.try_emplace(domain, schemas::names(domain)).first->second), domain);
+    if (!names.contains(domain))
+      names[domain] = domain == kMicrosoftDomain ? runtime().ownOperators(domain) : schemas::names(domain);
+    const Operator &op = rewriter_.op(pick(names[domain]), domain);
     if (!before.function().opset(domain))
       rewriter_.setOpset(before.function(), domain, 1);
     const Node &node = rewriter_.insert(*before.graph, &before, op, {});

@@ -44,6 +44,17 @@ Repaired repair(StringRef bytes, const driver::Request &request, Safety safety) 
   }
 }
 
+/// Nothing if the model is refused.
+std::optional<std::string> simplified(StringRef bytes, const driver::Request &request) {
+  std::unique_ptr<Model> model = llvm::cantFail(readModelBytes(bytes.str()));
+  AnalysisManager analyses(*model, request.settings);
+  PassManager passes = llvm::cantFail(PassManager::parse(std::string("simplify"), request.catalogue->passes));
+  std::string problem = toString(passes.run(*model, analyses).takeError());
+  if (StringRef(problem).contains("IR is inconsistent"))
+    fail(problem);
+  return problem.empty() ? std::optional(bytesOf(*model)) : std::nullopt;
+}
+
 void exercise(StringRef bytes) {
   static const driver::Catalogue kCatalogue = driver::Catalogue::builtin();
   std::unique_ptr<Model> model;
@@ -60,7 +71,13 @@ void exercise(StringRef bytes) {
     settings.feed = {{"input_ids"}, {"x", ElemType::Double}};
   request.lint.describeGraph = random() % 4 == 0;
 
+  if (random() % 3 == 0) {
+    if (std::optional<std::string> once = simplified(bytes, request); once && simplified(*once, request) != once)
+      fail("a second run simplified more");
+    return;
+  }
   if (random() % 4 == 0) {
+    settings.cut = {.after = {"y"}, .before = {"a"}};
     settings.opset = 7 + random() % 23;
     settings.dims = {{"n", 3}};
     AnalysisManager analyses(*model, settings);

@@ -6,7 +6,7 @@ from collections import Counter
 
 import numpy as np
 import onnx
-from generated import Graph, load, outputs, rewrite_all, seeded
+from generated import Graph, declare, load, outputs, rewrite_all, seeded
 from onnx import numpy_helper
 from onnx.backend.test.case.node import collect_testcases
 from support import ROOT
@@ -69,6 +69,19 @@ def test_onnx_examples_fold_to_their_results(tmp_path):
             folded[model.graph.node[0].op_type] += 1
     assert set(folded) == {model.graph.node[0].op_type for model, _ in cases}
     assert folded.total() > 0.7 * len(cases) > 400
+
+
+def test_every_float16_and_every_tie_between_two_is_cast_as_numpy_does(tmp_path):
+    halves = np.arange(2**16, dtype=np.uint16).view(np.float16)
+    steps = np.sort(halves[np.isfinite(halves)].astype(np.float64))
+    ties = (steps[1:] + steps[:-1]) / 2
+    near = np.concatenate([ties, np.nextafter(ties, 0), np.nextafter(ties, np.inf), [np.nan, -np.inf]])
+    graph = Graph(18)
+    back = graph.op("Cast", graph.op("Cast", graph.constant(halves, np.float16), to=11), to=10)
+    results = [declare(name, np.float16, None) for name in (back, graph.op("Cast", graph.constant(near, float), to=10))]
+    ((path, _),) = rewrite_all([graph.model([], results)], tmp_path, "--passes=fold-constants")
+    for actual, wanted in zip(folded_values(path), [halves, near.astype(np.float16)], strict=True):
+        np.testing.assert_array_equal(actual, wanted)
 
 
 class Case(Graph):

@@ -224,7 +224,7 @@ BEYOND_THE_RUNTIME = [
         "g (float[1, 1, 3, 2] x) => (float[1, 1, 3, 2] y) <float[1] mask = {0}> { y = Attention (x, x, x, mask) }",
         lambda x: x[:, :, [0, 0, 0]],
     ),
-    (29, 21, "g (float[2, 2, 2] x) => (float[2, 2, 2] y) { y = Gemm (x, x) }", lambda x: x @ x),
+    (29, 21, "g (float[2, 2, 2] x, float[2, 2] w) => (float[2, 2, 2] y) { y = Gemm (x, w) }", np.matmul),
     (29, 21, "g (float[2, 3] a, float[3, 4] b) => (float[2, 4] y) { y = Gemm (a, b) }", np.matmul),
 ]
 

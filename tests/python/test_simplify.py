@@ -8,7 +8,7 @@ import onnx
 import onnx_lint
 import pytest
 from onnx import numpy_helper
-from support import PROGRAM, assert_same_values, outputs_of, parse, report, run, save
+from support import PROGRAM, assert_same_values, outputs_of, parse, report, run, save, seeded_feed
 
 X_TO_Y = "g (float[n, 6] x) => (float[?, ?] y)"
 BRANCHES = """<then_branch = a () => (float[?, ?] p) { p = Neg (x) },
@@ -72,6 +72,41 @@ def test_a_step_leaves_these_nodes_and_the_same_values(step, body, left, tmp_pat
     result = simplified(parse(f"{X_TO_Y} {body}"), tmp_path, f"--passes={step}")
     assert operators_in(result) == left.split()
     assert_same_values(result, tmp_path / "source.onnx")
+
+
+@pytest.mark.parametrize(("opset", "left"), [(10, "Div Resize Add"), (11, "Resize Add"), (18, "Resize Add")])
+def test_scales_on_which_inference_and_the_kernel_disagree_do_not_become_a_constant(opset, left, tmp_path):
+    graph = f"""g (float[1, 1, 10, 10] x, float[1, 1, 7, 7] z) => (float[?, ?, ?, ?] y)
+        <float[4] wanted = {{1, 1, 7, 7}}, float[0] roi = {{}}> {{
+        s = Shape (x)  f = Cast <to = 1> (s)  scales = Div (wanted, f)
+        r = Resize (x, {"roi, " * (opset > 10)}scales)  y = Add (r, z) }}"""
+    result = simplified(parse(graph, opset), tmp_path)
+    assert operators_in(result) == left.split()
+    feed = seeded_feed(result)
+    np.testing.assert_array_equal(outputs_of(result, feed), outputs_of(tmp_path / "source.onnx", feed))
+
+
+@pytest.mark.parametrize(
+    "graph",
+    [
+        """g (float[1, 2, 7] x) => (float[?] y) <int64[1] flat = {-1}> {
+             p = MaxPool <kernel_shape = [3], dilations = [2], auto_pad = "SAME_UPPER"> (x)
+             f = Flatten (p)  y = Reshape (f, flat) }""",
+        """g (float16[2] x) => (float16[2] y) <float a = {2048}, float b = {1}> {
+             big = Cast <to = 10> (a)  one = Cast <to = 10> (b)
+             s = Add (big, one)  d = Sub (s, big)  y = Add (x, d) }""",
+    ],
+)
+def test_what_the_runtime_computes_in_its_own_way_is_left_to_it(graph, tmp_path):
+    assert_same_values(simplified(parse(graph), tmp_path), tmp_path / "source.onnx")
+
+
+def test_a_failing_branch_that_would_stop_the_load_is_refused(tmp_path):
+    graph = """g (float[2, 3] x, bool c) => (float[?, ?] y) <int64[2] two = {2, 2}> {
+        y = If (c) <then_branch = bad () => (float[?, ?] p) { m = Add (two, two)  p = Expand (x, m) },
+                    else_branch = good () => (float[?, ?] q) { q = Relu (x) }> }"""
+    outcome = report(save(parse(graph), tmp_path / "source.onnx"), "--simplify", "-o", tmp_path / "result.onnx")
+    assert 'the subgraph "bad"' in outcome["failure"]
 
 
 def test_random_nodes_are_neither_folded_nor_shared(tmp_path):

@@ -155,7 +155,7 @@ Fact Inference::constantFact(const Tensor &tensor, const Value *value) {
 
 void Inference::report(Fault fault) {
   // The stated sizes may be those of the calls that take another branch.
-  bool isOpen = frame_.reach >= (hasStatedSizes_ ? Reach::ByData : Reach::Perhaps);
+  bool isOpen = frame_.reach >= (hasStatedSizes_ || servesRewrite() ? Reach::ByData : Reach::Perhaps);
   bool failsWhenRun =
       fault.kind >= Fault::Kind::OperandValue && fault.kind != Fault::Kind::SubgraphSignature && !fault.failsAtLoad;
   if (frame_.reach == Reach::Revisited)
@@ -334,8 +334,6 @@ void Inference::inferOnce(const Node &node, const Resolution &resolution, ArrayR
       info.infer(context);
     if (typesConform)
       checkResultTypes(context);
-    if (servesRewrite() && typesConform && !context.hasFault())
-      result_.assumptions_.refine(context);
   } catch (const OpContext::Failed &) {
     for (size_t index = 0; index < node.results.size(); ++index)
       context.out(index) = {.type = context.out(index).type};
@@ -343,6 +341,13 @@ void Inference::inferOnce(const Node &node, const Resolution &resolution, ArrayR
   if (frame_.reach != Reach::Always)
     keepWhatFailsTheLoad(context, faultsBefore);
   checkRestrictions(context);
+  if (!servesRewrite())
+    return;
+  if (typesConform && !context.hasFault())
+    return result_.assumptions_.refine(context);
+  // A runtime that tolerates the fault may give any shape.
+  for (size_t index = 0; index < node.results.size(); ++index)
+    context.out(index) = {.type = context.out(index).type};
 }
 
 /// A runtime infers the shapes in both branches while it loads, also in one that is never taken.
