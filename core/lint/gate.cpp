@@ -9,6 +9,9 @@ SmallVector<const void *, 2> placesOf(const Anchor &anchor) {
   if (!anchor.node)
     return {anchor.value};
   SmallVector<const void *, 2> places{anchor.node};
+  // Whoever reads it, it is one fault.
+  if (anchor.value && anchor.value->kind == Value::Kind::Undefined)
+    places.push_back(anchor.value);
   llvm::copy_if(anchor.node->results, std::back_inserter(places), [](const Value *result) { return result; });
   return places;
 }
