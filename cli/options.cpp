@@ -5,6 +5,8 @@
 
 #include <llvm/ADT/StringExtras.h>
 
+#include <cmath>
+
 namespace onnxlint::cli {
 
 struct LayerState {
@@ -112,6 +114,21 @@ Error addDim(LayerState &state, StringRef entry) {
   return Error::success();
 }
 
+Error addRange(LayerState &state, StringRef entry) {
+  auto [input, text] = entry.rsplit('=');
+  auto [low, high] = text.split(':');
+  StatedRange range{};
+  if (entry.empty())
+    return Error::success();
+  if (input.trim().empty() || !llvm::to_float(low.trim(), range.low) || !llvm::to_float(high.trim(), range.high) ||
+      low.trim().empty() || high.trim().empty() || !std::isfinite(range.high - range.low))
+    return failure(str("\"{0}\" is not of the form INPUT=LOW:HIGH with finite numbers, such as pixels=0:255", entry));
+  if (range.low > range.high)
+    return failure(str("\"{0}\" has its lowest number above its highest", entry));
+  state.options.settings.ranges[input.trim().str()] = range;
+  return Error::success();
+}
+
 Error setOpset(LayerState &state, StringRef value) {
   int64_t opset = 0;
   if (value.trim().getAsInteger(10, opset) || opset < 7 || opset > schemas::newestOpset())
@@ -174,6 +191,7 @@ ArrayRef<OptionSpec> optionSpecs() {
        "How the model is used"},
       {"input", Repeated, "NAME[=TYPE]", "An input that is fed; repeat for the whole feed", true, addInput},
       {"dim", CommaList, "AXIS=N", "Check at this size; static with --fix or --simplify", true, addDim},
+      {"range", Repeated, "INPUT=LOW:HIGH", "The values that are fed to an input", true, addRange},
       {"custom-operator", CommaList, "NAME", "A DOMAIN or DOMAIN::OP that your runtime provides", true,
        [](LayerState &state, StringRef value) -> Error {
          if (!value.empty())

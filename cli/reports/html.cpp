@@ -159,9 +159,9 @@ private:
         out_ << str("<tr><th>{0}</th><td>{1}</td></tr>", markup(entry.name), markup(entry.type));
       out_ << "</table>";
     }
-    if (!contract.constraints.empty()) {
+    if (!contract.constraints.empty() || !contract.limits.empty()) {
       out_ << "<table><caption>Requires</caption>";
-      for (const std::string &constraint : contract.constraints)
+      for (const std::string &constraint : llvm::concat<const std::string>(contract.constraints, contract.limits))
         out_ << str("<tr><td>{0}</td></tr>", markup(constraint));
       out_ << "</table>";
     }

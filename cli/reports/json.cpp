@@ -114,6 +114,7 @@ private:
         });
       });
     texts("constraints", contract.constraints);
+    texts("limits", contract.limits);
   }
 
   llvm::json::OStream json_;

@@ -77,6 +77,8 @@ private:
         row(index == 0 ? title : "", str("{0}: {1}", entry.name, entry.type));
     for (auto [index, constraint] : llvm::enumerate(contract.constraints))
       row(index == 0 ? "requires" : "", constraint);
+    for (auto [index, limit] : llvm::enumerate(contract.limits))
+      row(index == 0 ? "values" : "", limit);
     out_ << '\n';
   }
 

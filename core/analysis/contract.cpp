@@ -1,5 +1,6 @@
 #include "core/analysis/contract.h"
 
+#include "core/analysis/ranges/value_limits.h"
 #include "core/analysis/symbolic/requirement_text.h"
 #include "core/support/text.h"
 
@@ -46,6 +47,9 @@ Contract describeContract(AnalysisManager &analyses) {
   for (const Declaration *output : model.graph().outputs)
     contract.outputs.push_back(entry(*output));
   contract.constraints = describeConstraints(shapes);
+  for (const auto &[input, lowest, highest] : findValueLimits(analyses))
+    contract.limits.push_back(str("{0} <= {1} <= {2}", lowest, input->name, highest));
+  llvm::append_range(contract.limits, describeCountLimits(analyses));
   return contract;
 }
 

@@ -18,6 +18,8 @@ struct Contract {
   std::vector<Entry> inputs, outputs;
   /// Python expressions that the inputs' axes must satisfy.
   std::vector<std::string> constraints;
+  /// What the inputs' elements must keep to, so that no index leaves its table.
+  std::vector<std::string> limits;
 };
 
 Contract describeContract(AnalysisManager &analyses);

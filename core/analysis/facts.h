@@ -64,6 +64,9 @@ raw_ostream &operator<<(raw_ostream &out, const Fact &fact);
 /// Whether the file itself gives the rank and constant sizes of a fact, so that a runtime need not infer them.
 bool isShapeStated(const Value &value, const Fact &fact);
 
+/// An axis of which a negative one counts from the end. One that is out of range gives `rank` or more.
+inline size_t fromFront(int64_t axis, size_t rank) { return static_cast<size_t>(axis) + (axis < 0 ? rank : 0); }
+
 using FactOf = function_ref<Fact(const Value &)>;
 
 /// Where a number in a shape came from.

@@ -61,6 +61,20 @@ std::optional<FedSizes::Breach> findBreach(const ShapeAnalysis &shapes, const Ax
   return std::nullopt;
 }
 
+/// Infers again with numbers for the axes. This decides an empty axis, and sizes that no expression could follow.
+std::optional<FedSizes::Breach> tryFedSizes(AnalysisManager &analyses, const AxisSizes &sizes) {
+  const auto &usual = analyses.get<ShapeAnalysis>();
+  ShapeAnalysis concrete(analyses, assumingSizes(sizes));
+  const Fault *fault = firstNewFailure(concrete, usual);
+  if (!fault)
+    return std::nullopt;
+  SmallVector<std::string> texts;
+  for (const Atom *axis : usual.inputAxes())
+    if (sizes.contains(axis))
+      texts.push_back(str("{0} = {1}", sizeOf(*axis), sizes.lookup(axis)));
+  return FedSizes::Breach{fault->node, joined(texts), "", fault->message};
+}
+
 } // namespace
 
 std::optional<int64_t> fedSize(StringRef entry) {
@@ -70,20 +84,23 @@ std::optional<int64_t> fedSize(StringRef entry) {
 
 FedSizes::FedSizes(AnalysisManager &analyses) {
   const auto &feed = analyses.get<FeedMatch>();
-  if (bindSymbols(feed, analyses.get<ShapeAnalysis>()).empty())
+  sizes = bindSymbols(feed, analyses.get<ShapeAnalysis>());
+  if (sizes.empty())
     return;
   const ShapeAnalysis &named = exactShapes(analyses);
-  AxisSizes sizes = bindSymbols(feed, named);
+  AxisSizes byName = bindSymbols(feed, named);
   forEachFedAxis(feed, named, [&](const Declaration &input, size_t axis, Dim size, int64_t fed) {
-    if (!llvm::all_of(symbolsOf(size), [&](const Atom *symbol) { return sizes.contains(symbol); }))
+    if (!llvm::all_of(symbolsOf(size), [&](const Atom *symbol) { return byName.contains(symbol); }))
       return;
-    if (int64_t declared = evaluate(size, [&](const Atom &symbol) { return sizes.lookup(&symbol); }).value_or(fed);
+    if (int64_t declared = evaluate(size, [&](const Atom &symbol) { return byName.lookup(&symbol); }).value_or(fed);
         declared != fed)
       contradictions.push_back({&input, axis, fed, declared});
   });
   // A runtime takes each axis as it comes, whatever it is called.
   const ShapeAnalysis &actual = contradictions.empty() ? named : analyses.get<UntiedShapeAnalysis>();
   breach = findBreach(actual, bindSymbols(feed, actual));
+  if (!breach && contradictions.empty())
+    breach = tryFedSizes(analyses, sizes);
 }
 
 } // namespace onnxlint

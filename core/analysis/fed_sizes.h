@@ -13,6 +13,9 @@ public:
   static constexpr StringRef kName = "fed-sizes";
   explicit FedSizes(AnalysisManager &analyses);
 
+  /// For the axes of ShapeAnalysis that the feed gives a number.
+  AxisSizes sizes;
+
   /// An axis whose name stands for another size in this feed.
   struct Contradiction {
     const Declaration *input;
@@ -26,6 +29,8 @@ public:
     const Node *node;
     /// Such as `past = 60, new = 9` and `past + new <= 64`.
     std::string sizes, limit;
+    /// What goes wrong, where no limit can be given.
+    std::string fault;
   };
   std::optional<Breach> breach;
 };

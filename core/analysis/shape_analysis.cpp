@@ -32,6 +32,25 @@ const ShapeAnalysis &exactShapes(AnalysisManager &analyses) {
   return usual.ignoredSmallSizes_ ? analyses.get<ExactShapeAnalysis>() : usual;
 }
 
+ShapeAnalysis::Assumptions assumingSizes(const AxisSizes &sizes) {
+  ShapeAnalysis::Assumptions assumptions;
+  for (auto [symbol, size] : sizes)
+    assumptions.sizes[symbol->name.empty() ? positionalAxisName(*symbol->source, symbol->axis) : symbol->name.str()] =
+        size;
+  return assumptions;
+}
+
+const Fault *firstNewFailure(const ShapeAnalysis &tried, const ShapeAnalysis &usual) {
+  DenseSet<const Node *> failing;
+  for (const Fault &fault : usual.main().faults)
+    failing.insert(fault.node);
+  for (const Fault &fault : tried.main().faults)
+    if (!fault.mayNotHappen && !fault.oddity && !fault.isInDeadBranch && !fault.restsOnAxisNames &&
+        !failing.contains(fault.node))
+      return &fault;
+  return nullptr;
+}
+
 std::string positionalAxisName(const Value &input, size_t axis) { return str("{0}[{1}]", input.name, axis); }
 
 ShapeAnalysis::ShapeAnalysis(AnalysisManager &analyses) : ShapeAnalysis(analyses, {}) {}

@@ -59,6 +59,8 @@ public:
     bool heedsSmallSizes = false;
     /// Sizes for the inputs' axes beyond those that the user stated, by the names that `--dim` takes.
     std::map<std::string, int64_t, std::less<>> sizes;
+    /// How many elements NonZero and its like find.
+    std::optional<int64_t> foundCount;
     /// Inputs whose first axis is one dynamic size, whatever they declare.
     SmallVector<const Value *, 2> batched;
     StringRef batchName;
@@ -102,6 +104,10 @@ const ShapeAnalysis &shapesWithEmptyAxes(AnalysisManager &analyses);
 /// The same as ShapeAnalysis, but true of the smallest inputs too, so that a report may state it. ShapeAnalysis takes
 /// `x.reshape(-1, n // 4)` at its word, although at n = 3 the 0 copies an axis.
 const ShapeAnalysis &exactShapes(AnalysisManager &analyses);
+
+ShapeAnalysis::Assumptions assumingSizes(const AxisSizes &sizes);
+/// The first node of the main function that is sure to fail in `tried`, and has no fault in `usual`.
+const Fault *firstNewFailure(const ShapeAnalysis &tried, const ShapeAnalysis &usual);
 
 /// What `--dim` calls an axis that has no name: `input[0]`.
 std::string positionalAxisName(const Value &input, size_t axis);

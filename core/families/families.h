@@ -2,9 +2,10 @@
 
 #include "core/analysis/shapes/op_context.h"
 #include "core/families/evaluation.h"
+#include "core/families/range_context.h"
 
 /// What operators mean, a file for each family: their shape functions, what they do to numbers, and their traits.
-/// Its `_values` file evaluates them, and tells which nodes change nothing.
+/// Its `_values` file evaluates them, and tells which nodes change nothing; its `_ranges` file follows their numbers.
 namespace onnxlint::families {
 
 /// Part of the OperatorInfo of some operators. The entries that name an operator add up.
@@ -17,6 +18,8 @@ struct Entry {
   Remedy (*supplyAttribute)(OpContext &) = nullptr;
   void (*evaluate)(Evaluation &) = nullptr;
   std::optional<size_t> (*forwardedOperand)(OpContext &) = nullptr;
+  RangeFunction range = nullptr, laterRange = nullptr;
+  void (*addLookups)(const Node &, const Instance &, Lookups &) = nullptr;
 };
 constexpr Entry does(Operation operation, StringRef operators) {
   return {.operators = operators, .operation = operation};
@@ -29,6 +32,14 @@ constexpr Entry forwards(StringRef operators, std::optional<size_t> (*operand)(O
   return {.operators = operators, .forwardedOperand = operand};
 }
 
+constexpr Entry ranges(StringRef operators, RangeFunction first, RangeFunction later = nullptr) {
+  return {.operators = operators, .range = first, .laterRange = later};
+}
+constexpr Entry looksUp(StringRef operators, void (*add)(const Node &, const Instance &, Lookups &)) {
+  return {.operators = operators, .addLookups = add};
+}
+
+ArrayRef<Entry> elementwiseRanges(), indexingRanges(), linearAlgebraRanges(), quantizationRanges(), reductionRanges();
 ArrayRef<Entry> elementwiseValues(), generatorsValues(), indexingValues(), linearAlgebraValues(), reductionValues(),
     reshapingValues(), slicingValues();
 ArrayRef<Entry> attention(), blockQuantization(), controlFlow(), convolution(), elementwise(), experts(),
@@ -62,7 +73,12 @@ constexpr std::array kFamilies{attention,
                                linearAlgebraValues,
                                reductionValues,
                                reshapingValues,
-                               slicingValues};
+                               slicingValues,
+                               elementwiseRanges,
+                               indexingRanges,
+                               linearAlgebraRanges,
+                               quantizationRanges,
+                               reductionRanges};
 
 /// For operators with no function of ours.
 void inferWithOnnx(OpContext &op);
@@ -76,6 +92,11 @@ inline std::optional<size_t> givesShapeOf(OpContext &op, size_t operand) {
   bool isSame = given.ranked && result.ranked && given.shape == result.shape && given.type == result.type;
   return isSame ? std::optional(operand) : std::nullopt;
 }
+
+/// For an operator of which no more is known than that nothing but NaN comes of nothing but NaN.
+Range spreadNan(RangeContext &op);
+/// 0, 1, ... along an axis of this length. The last two are both samples, since a narrow float may hold either one.
+Range positionsAlong(RangeContext &op, Dim length);
 
 using Position = MutableArrayRef<int64_t>;
 /// The row-major offset of a position in a constant shape. Leading coordinates and axes of size 1 broadcast.

@@ -35,7 +35,7 @@ enum class Operation : uint8_t {
 };
 
 /// What rules and passes ask of an operator, in place of its name.
-enum class Trait : uint16_t {
+enum class Trait : uint32_t {
   None = 0,
   /// Gives its first operand's elements in their order, in another shape at most.
   Reshapes = 1 << 0,
@@ -62,15 +62,34 @@ enum class Trait : uint16_t {
   IsRandom = 1 << 11,
   /// Tells a runtime at which precision to run the nodes beside it, so each must stay where it is.
   MarksPrecision = 1 << 12,
+  /// Each element of the result depends on the operands' elements at that position alone.
+  IsPointwise = 1 << 13,
+  /// Makes one element of all those along some axes.
+  Reduces = 1 << 14,
+  /// Tells apart only numbers that differ by about 1, as Sigmoid and Softmax do.
+  Squashes = 1 << 15,
+  /// Weighs the elements along an axis against each other.
+  Chooses = 1 << 16,
   // The operands whose values decide the shape of the result.
-  SizedByFirst = 1 << 13,
-  SizedBySecond = 1 << 14,
-  SizedByLater = 1 << 15,
+  SizedByFirst = 1 << 17,
+  SizedBySecond = 1 << 18,
+  SizedByLater = 1 << 19,
   LLVM_MARK_AS_BITMASK_ENUM(SizedByLater)
 };
 
 class Evaluation;
+class RangeContext;
+struct Range;
 using ShapeFunction = void (*)(OpContext &);
+using RangeFunction = Range (*)(RangeContext &);
+
+/// One operand holds positions in another, whose axis has this size.
+struct Lookup {
+  size_t indices, table;
+  Dim size;
+  bool countsFromEnd;
+};
+using Lookups = SmallVector<Lookup, 1>;
 
 /// What an operator means, as its family registers it.
 struct OperatorInfo {
@@ -84,6 +103,9 @@ struct OperatorInfo {
   void (*evaluate)(Evaluation &) = nullptr;
   /// The operand that a node gives back unchanged, if there is one. It is asked after the shape function.
   std::optional<size_t> (*forwardedOperand)(OpContext &) = nullptr;
+  /// What is known of the numbers in the first result, and in each later one.
+  RangeFunction range = nullptr, laterRange = nullptr;
+  void (*addLookups)(const Node &, const Instance &, Lookups &) = nullptr;
 };
 
 const OperatorInfo &infoOf(const Operator &op);
@@ -94,6 +116,16 @@ Operation operationOf(const Node &node);
 
 /// A Transpose's `perm`, or its default.
 SmallVector<int64_t> permutationOf(ArrayRef<Attribute> attributes, size_t rank);
+
+Lookups lookupsOf(const Node &node, const Instance &facts);
+/// The axes along which a Softmax or its like works: one, or before opset 13 all from that one on.
+ArrayRef<Dim> softmaxAxes(const Node &node, const Fact &data);
+/// The axis that a Softmax, an ArgMax or their like names, or its default.
+size_t choiceAxis(const Node &node, size_t rank);
+/// Among how many elements such a node chooses. Unknown for any other node.
+Dim choiceLength(const Node &node, const Instance &facts);
+/// The axes that a reduction names, or all. Nothing if they are computed.
+std::optional<SmallVector<int64_t>> reducedAxes(const Node &node, const Instance &facts);
 
 /// Whether inference reads this operand's value to find the result's shape.
 bool decidesShape(const Use &use);

@@ -85,6 +85,16 @@ const Value *Builder::concat(ArrayRef<const Value *> values, int64_t axis) {
   return values.size() == 1 ? values.front() : op("Concat", values, rewriter_.intAttribute("axis", axis));
 }
 
+const Value *Builder::reduce(StringRef name, const Value *value, ArrayRef<int64_t> axes, bool keepsAxes) {
+  Attribute keep = rewriter_.intAttribute("keepdims", keepsAxes);
+  return opset() >= (name == "ReduceSum" ? 13 : 18) ? op(name, {value, ints(axes)}, keep)
+                                                    : op(name, value, {rewriter_.intsAttribute("axes", axes), keep});
+}
+
+const Value *Builder::transpose(const Value *value, ArrayRef<int64_t> order) {
+  return op("Transpose", value, rewriter_.intsAttribute("perm", order));
+}
+
 const Value *Builder::axisSize(const Value *value, int64_t axis) {
   return op("Gather", {op("Shape", value), ints(axis)});
 }
@@ -141,6 +151,19 @@ void eraseIfUnusedConstant(Rewriter &rewriter, const Value *value) {
     rewriter.undefine(*value);
   else if (value->producer && value->producer->is("Constant") && value->producer->results.size() == 1)
     rewriter.erase(*value->producer);
+}
+
+void eraseIfUnused(Rewriter &rewriter, const Node *node) {
+  for (SmallVector<const Node *> pending{node}; !pending.empty();) {
+    const Node *next = pending.pop_back_val();
+    if (!next || !next->graph || next->hasSubgraphs ||
+        llvm::any_of(next->results, [](const Value *result) { return result && result->isUsed(); }))
+      continue;
+    for (const Use &use : next->operands)
+      pending.push_back(use.value ? use.value->producer : nullptr);
+    replaceOperands(rewriter, *next, {});
+    rewriter.erase(*next);
+  }
 }
 
 void replaceOperand(Rewriter &rewriter, const Node &node, size_t index, const Value *value) {

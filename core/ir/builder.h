@@ -31,6 +31,9 @@ public:
   const Value *unsqueeze(const Value *value, ArrayRef<int64_t> axes);
   const Value *squeeze(const Value *value, ArrayRef<int64_t> axes);
   const Value *concat(ArrayRef<const Value *> values, int64_t axis = 0);
+  /// For an operator such as ReduceMax.
+  const Value *reduce(StringRef name, const Value *value, ArrayRef<int64_t> axes, bool keepsAxes);
+  const Value *transpose(const Value *value, ArrayRef<int64_t> order);
   /// The size of one axis, as a 1-D tensor of one element.
   const Value *axisSize(const Value *value, int64_t axis);
   /// A tensor of this shape that is `value` throughout. Needs opset 9.
@@ -62,6 +65,8 @@ void wrapResult(Rewriter &rewriter, const Node &node, size_t index,
 void castOperand(Rewriter &rewriter, const Node &node, size_t index, ElemType to);
 void castResult(Rewriter &rewriter, const Node &node, size_t index, ElemType to);
 void eraseIfUnusedConstant(Rewriter &rewriter, const Value *value);
+/// Erases the node if nothing needs its results, and then in turn the nodes that it read.
+void eraseIfUnused(Rewriter &rewriter, const Node *node);
 /// Points an operand at another value, and erases the constant that it held if nothing else needs that.
 void replaceOperand(Rewriter &rewriter, const Node &node, size_t index, const Value *value);
 void replaceOperands(Rewriter &rewriter, const Node &node, ArrayRef<const Value *> values);

@@ -1,6 +1,7 @@
 #include "core/ir/tensor.h"
 
 #include "core/ir/element_bits.h"
+#include "core/support/limits.h"
 
 #include <llvm/ADT/APFloat.h>
 #include <llvm/Support/LEB128.h>
@@ -173,6 +174,17 @@ std::optional<SmallVector<double>> readNumbers(const Tensor &tensor, size_t limi
   return readElements<double>(tensor, limit, decodeNumber);
 }
 
+std::optional<SmallVector<double>> readRow(const Tensor &tensor, int64_t row) {
+  assert(!tensor.dims.empty() && row >= 0 && row < tensor.dims.front());
+  Payload payload = tensor.data();
+  if (tensor.sparse || holdsVarints(payload.field) || payload.bytes.size != tensor.rawSize())
+    return std::nullopt;
+  uint64_t length = payload.bytes.size / tensor.dims.front();
+  payload.bytes = payload.bytes.slice(row * length, length);
+  return readNumbers({.elem = tensor.elem, .dims = tensor.dims.drop_front(), .payloads = payload},
+                     limits::kInspectedElements);
+}
+
 bool isPlainNumber(ElemType elem) {
   return elem == ElemType::Bool || (isInteger(elem) && traits(elem).bits >= 8) ||
          (isFloat(elem) && traits(elem).bits >= 16);
@@ -180,9 +192,11 @@ bool isPlainNumber(ElemType elem) {
 
 double roundTo(ElemType elem, double value) { return decodeNumber(elem, encodeNumber(elem, value)); }
 
+double largestFinite(ElemType elem) { return decodeNumber(elem, encodeNumber(elem, HUGE_VAL) - 1); }
+
 double clampToFloat16(double value) {
-  constexpr double kLargest = 65504;
-  return std::isfinite(value) ? std::clamp(value, -kLargest, kLargest) : value;
+  double largest = largestFinite(ElemType::Float16);
+  return std::isfinite(value) ? std::clamp(value, -largest, largest) : value;
 }
 
 const Tensor *makeRawTensor(Arena &arena, ElemType elem, ArrayRef<int64_t> dims, StringRef bytes) {

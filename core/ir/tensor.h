@@ -81,11 +81,16 @@ Expected<uint64_t> countEntries(const Payload &payload);
 std::optional<SmallVector<int64_t>> readInts(const Tensor &tensor, size_t limit);
 std::optional<SmallVector<double>> readNumbers(const Tensor &tensor, size_t limit);
 
+/// One entry of the first axis. Nothing unless the elements are stored at a fixed width, and the row is short.
+std::optional<SmallVector<double>> readRow(const Tensor &tensor, int64_t row);
+
 /// Whether numbers of this type can be read and written here: bool, whole-byte integers, floats of 16 bits or more.
 bool isPlainNumber(ElemType elem);
 /// The value of type `elem` that is nearest to `value`.
 double roundTo(ElemType elem, double value);
 
+/// Of a float type that is a plain number.
+double largestFinite(ElemType elem);
 /// Keeps a finite number finite in float16. A mask's "very negative" must stay so, or 0 times it is NaN.
 double clampToFloat16(double value);
 

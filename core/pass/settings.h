@@ -18,6 +18,11 @@ struct FedInput {
   static Expected<FedInput> parse(StringRef text);
 };
 
+/// The lowest and highest number that callers feed to an input.
+struct StatedRange {
+  double low, high;
+};
+
 /// Where the user wants a model to begin and end, by the names of values.
 struct Cut {
   std::vector<std::string> after, before;
@@ -33,6 +38,7 @@ struct Settings {
   /// Empty if the feed was not stated.
   std::vector<FedInput> feed;
   std::map<std::string, int64_t, std::less<>> dims;
+  std::map<std::string, StatedRange, std::less<>> ranges;
   std::optional<int64_t> opset;
   Cut cut;
   /// `domain` for all of its operators, or `domain::Operator`.

@@ -1,5 +1,6 @@
 #include "passes/traced_sizes/signs.h"
 
+#include "core/families/operator_info.h"
 #include "passes/traced_sizes/constant_pattern.h"
 #include "passes/traced_sizes/reshape_reading.h"
 
@@ -91,12 +92,9 @@ Shape summedSizes(const Node &node, const Instance &facts) {
   if (!node.is("ReduceSum") && !node.is("CumSum"))
     return {};
   ArrayRef<Dim> shape = facts[node.operand(0)].shape;
-  std::optional<SmallVector<int64_t>> axes = node.attribute("axes")
-                                                 ? SmallVector<int64_t>(node.attribute("axes")->ints())
-                                             : node.operand(1) ? facts[node.operand(1)].ints()
-                                                               : SmallVector<int64_t>();
-  if (!axes || axes->empty())
-    return axes && !node.intAttribute("noop_with_empty_axes", 0) ? Shape(shape) : Shape();
+  std::optional<SmallVector<int64_t>> axes = reducedAxes(node, facts);
+  if (!axes)
+    return {};
   Shape sizes;
   for (int64_t axis : *axes) {
     size_t index = fromFront(axis, shape.size());

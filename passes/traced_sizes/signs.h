@@ -32,9 +32,6 @@ std::vector<Sign> findSigns(const ShapeAnalysis &shapes);
 /// A sign if the output declares a dynamic axis here, and a size-setting constant has displaced that axis.
 std::optional<Sign> signInOutput(const ShapeAnalysis &shapes, const Declaration &output, size_t axis);
 
-/// An axis that may be counted from the back. One that is out of range stays so.
-inline size_t fromFront(int64_t axis, size_t rank) { return static_cast<size_t>(axis) + (axis < 0 ? rank : 0); }
-
 /// Whether a divisor is more often a factor of a formula, as in `sum(x * x) / 2`, or a unit than a traced length.
 inline bool isUsualDivisor(double divisor) { return llvm::is_contained({2.0, 3.0, 100.0, 255.0, 1000.0}, divisor); }
 

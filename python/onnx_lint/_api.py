@@ -31,6 +31,7 @@ class Options(TypedDict, total=False):
     target: str | Iterable[str]
     input: Mapping[str, str | None] | Iterable[str]
     dim: Mapping[str, int]
+    range: Mapping[str, tuple[float, float] | str]
     custom_operator: Iterable[str]
     select: Iterable[str]
     extend_select: Iterable[str]
@@ -88,11 +89,17 @@ def _arguments(options: Options, repair: Mapping[str, object] | None = None) -> 
     return [word for name, value in given.items() for word in _spell(name.replace("_", "-"), value)]
 
 
+def _entry(key: str, item: object) -> str:
+    if isinstance(item, (tuple, list)):
+        return f"{key}={':'.join(map(str, item))}"
+    return key if item is None else f"{key}={item}"
+
+
 def _spell(name: str, value: object) -> Iterator[str]:
     if isinstance(value, bool):
         yield f"--{name}" if value else f"--no-{name}"
     elif isinstance(value, Mapping):
-        yield from _spell(name, [key if item is None else f"{key}={item}" for key, item in value.items()])
+        yield from _spell(name, [_entry(key, item) for key, item in value.items()])
     elif isinstance(value, os.PathLike):
         yield f"--{name}={os.fspath(value)}"
     elif isinstance(value, Iterable) and not isinstance(value, str):

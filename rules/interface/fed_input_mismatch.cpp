@@ -80,9 +80,7 @@ void offerLayout(Diagnostic &diagnostic, ArrayRef<std::string> fed, const Declar
     for (auto [axis, source] : llvm::zip_equal(*input.shape(), order))
       axes[source] = axis;
     return offer(str("take it with the channels {0}, and transpose it in the graph", order[1] == 3 ? "last" : "first"),
-                 [order](Builder &builder, const Value *value) {
-                   return builder.op("Transpose", value, builder.rewriter().intsAttribute("perm", order));
-                 });
+                 [order](Builder &builder, const Value *value) { return builder.transpose(value, order); });
   }
 }
 
@@ -90,7 +88,9 @@ void checkSizes(RuleContext &context) {
   const auto &fed = context.get<FedSizes>();
   if (const std::optional<FedSizes::Breach> &breach = fed.breach) {
     context.report(*breach->node, "{0} fails at the fed size {1}", *breach->node->op, breach->sizes)
-        .note(breach->limit.empty() ? "--summary shows what the axes must satisfy" : "it needs " + breach->limit)
+        .note(!breach->limit.empty()   ? "it needs " + breach->limit
+              : !breach->fault.empty() ? breach->fault
+                                       : "--summary shows what the axes must satisfy")
         .help("feed sizes that meet the constraints which --summary shows");
     return;
   }

@@ -12,6 +12,12 @@ void check(RuleContext &context) {
     context.report(context.model.graph(), "--dim binds \"{0}\", but no input has a dynamic axis of that name{1}", name,
                    didYouMean(nearest.best()));
   }
+  auto inputs =
+      llvm::map_range(context.model.graph().inputs, [](const Declaration *input) { return input->value->name; });
+  for (const auto &[name, range] : context.settings.ranges)
+    if (!llvm::is_contained(inputs, name))
+      context.report(context.model.graph(), "--range names \"{0}\", but the model has no such input{1}", name,
+                     didYouMean(nearestName(name, inputs)));
 }
 
 } // namespace
@@ -20,8 +26,8 @@ Rule rule() {
   return {
       .name = "unknown-axis",
       .severity = Severity::Warning,
-      .summary = "An axis given with --dim is not in the model.",
-      .doc = "The size has no effect. An axis with no name is written by position, as in `--dim 'image[0]=1'`.",
+      .summary = "An axis given with --dim, or an input given with --range, is not in the model.",
+      .doc = "The option has no effect. An axis with no name is written by position, as in `--dim 'image[0]=1'`.",
       .help = "--summary lists the inputs and their axes",
       .whyNoFix = "the fault is in the options, not the model",
       .onModel = check,

@@ -46,15 +46,13 @@ bool isDeliberate(const RuleContext &context, const TensorSite &site, const Weig
 
 void check(RuleContext &context) {
   std::vector<TensorSite> sites;
-  std::vector<const Tensor *> tensors;
+
   forEachTensor(context.model, [&](const TensorSite &site) {
-    if (isFloat(site.tensor->elem)) {
+    if (isFloat(site.tensor->elem))
       sites.push_back(site);
-      tensors.push_back(site.tensor);
-    }
   });
   const auto &scan = context.get<WeightScan>();
-  scan.scan(tensors);
+  scan.scan(sites);
   for (const TensorSite &site : sites) {
     const WeightScan::Result *found = scan.resultFor(*site.tensor);
     if (found && !found->readError.empty()) {
@@ -63,9 +61,9 @@ void check(RuleContext &context) {
           .help("check it again once nothing is writing to it");
       return;
     }
-    if (!found || isDeliberate(context, site, *found))
+    uint64_t infinities = found ? found->positiveInfinities + found->negativeInfinities : 0;
+    if (!found || found->nans + infinities == 0 || isDeliberate(context, site, *found))
       continue;
-    uint64_t infinities = found->positiveInfinities + found->negativeInfinities;
     Diagnostic &diagnostic =
         context.report(site, "\"{0}\" holds {1}", site.name(),
                        counted(found->nans ? found->nans : infinities, found->nans ? "NaN value" : "infinite value"));

@@ -1,6 +1,6 @@
 #include "core/analysis/symbolic/dim_text.h"
 #include "core/ir/builder.h"
-#include "core/lint/rule.h"
+#include "passes/static_squeeze.h"
 
 #include <llvm/ADT/MapVector.h>
 
@@ -16,13 +16,7 @@ std::optional<ShapeAnalysis::Assumptions> sizesWith(const ShapeAnalysis &shapes,
   needs.push_back(isOne ? Requirement{Requirement::Relation::Equal, axis, 1}
                         : Requirement{Requirement::Relation::AtMost, 2, axis});
   std::optional<AxisSizes> sizes = findSizes(shapes.inputAxes(), needs, 0);
-  if (!sizes)
-    return std::nullopt;
-  ShapeAnalysis::Assumptions assumptions;
-  for (auto [symbol, size] : *sizes)
-    assumptions.sizes[symbol->name.empty() ? positionalAxisName(*symbol->source, symbol->axis) : symbol->name.str()] =
-        size;
-  return assumptions;
+  return sizes ? std::optional(assumingSizes(*sizes)) : std::nullopt;
 }
 
 /// A node that fails when the axis is 1, and not when it is more.
@@ -31,25 +25,8 @@ const Node *findFailureAtOne(RuleContext &context, Dim axis) {
   if (!atOne || !atMore)
     return nullptr;
   ShapeAnalysis small(context.analyses, *atOne), usual(context.analyses, *atMore);
-  DenseSet<const Node *> failing;
-  for (const Fault &fault : usual.main().faults)
-    failing.insert(fault.node);
-  for (const Fault &fault : small.main().faults)
-    if (!fault.mayNotHappen && !fault.oddity && !failing.contains(fault.node))
-      return fault.node;
-  return nullptr;
-}
-
-void offerAxes(const RuleContext &context, Diagnostic &diagnostic, const Node &node) {
-  SmallVector<int64_t> axes;
-  for (auto [axis, size] : llvm::enumerate(context.operandFact(node, 0).shape))
-    axes.append(size == 1 ? 1 : 0, static_cast<int64_t>(axis));
-  diagnostic.fix(Safety::Unsafe, axes.empty() ? "remove the Squeeze" : str("squeeze only the axes {0}", listed(axes)),
-                 [&node, axes](Rewriter &rewriter) {
-                   replaceNode(rewriter, node, [&](Builder &builder) {
-                     return axes.empty() ? node.operand(0) : builder.squeeze(node.operand(0), axes);
-                   });
-                 });
+  const Fault *fault = firstNewFailure(small, usual);
+  return fault ? fault->node : nullptr;
 }
 
 void check(RuleContext &context) {
@@ -75,7 +52,7 @@ void check(RuleContext &context) {
     if (const Node *failing = failures.lookup(squeezed))
       diagnostic.severity(Severity::Warning)
           .note(str("at {0} = 1 the model fails in {1}", sizeOf(*squeezed), describe(*failing)));
-    offerAxes(context, diagnostic, node);
+    offerStaticSqueeze(context, diagnostic, node);
   }
 }
 

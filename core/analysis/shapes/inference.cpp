@@ -22,7 +22,7 @@ Inference::Inference(ShapeAnalysis &result, AnalysisManager &analyses, ShapeGuid
     : result_(result), model_(analyses.model()), operators_(analyses.get<OperatorAnalysis>()),
       order_(analyses.get<OrderAnalysis>()), targets_(analyses.settings().targets), guide_(guide),
       effortLeft_(static_cast<int64_t>(4 * model_.nodeCount() + limits::kExpandedNodes)),
-      hasStatedSizes_(!analyses.settings().dims.empty() || !result.assumptions_.sizes.empty()),
+      hasStatedSizes_(!analyses.settings().dims.empty() || !result.assumptions_.sizes.empty() || assumedCount()),
       restrictions_(model_.operatorCount) {}
 
 void Inference::run(ArrayRef<Fact> inputs) {

@@ -35,6 +35,7 @@ public:
   /// Whether the nodes being visited run only if a condition that we cannot follow holds in that iteration.
   bool isGuardedInLoop() const { return frame_.isGuarded; }
   bool servesRewrite() const { return result_.assumptions_.refine != nullptr; }
+  std::optional<int64_t> assumedCount() const { return result_.assumptions_.foundCount; }
   /// Whether there is effort left for visiting a loop's body again.
   bool canRevisit() const { return effortLeft_ > 0; }
 

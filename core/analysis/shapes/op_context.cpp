@@ -143,6 +143,8 @@ void OpContext::setElements(const Elements &content, size_t index) {
 }
 
 Dim OpContext::dataDependentSize(size_t position, size_t index) {
+  if (std::optional<int64_t> count = inference.assumedCount(); count && !node.hasSubgraphs)
+    return *count;
   return inference.dims().newSymbol(Atom::Kind::DataDependent, "", node.result(index), position);
 }
 

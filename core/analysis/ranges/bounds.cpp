@@ -1,0 +1,25 @@
+#include "core/analysis/ranges/bounds.h"
+
+#include "core/analysis/ranges/witness.h"
+#include "core/families/operator_info.h"
+
+#include <llvm/Support/SaveAndRestore.h>
+
+namespace onnxlint {
+
+const Range &Bounds::LazyTable::rangeOf(const Value *value) {
+  constexpr unsigned kDeepest = 32;
+  if (!value || !value->graph->function->isMain)
+    return RangeTable::rangeOf(nullptr);
+  if (value->kind == Value::Kind::Input && value->graph->isMain() && !factOf(value).constant && !find(value))
+    return store(*value, fedRange(*value, factOf(value), analyses_.settings()));
+  const Node *producer = value->producer;
+  if (producer && !factOf(value).constant && !hasTrait(*producer, Trait::Contracts) && depth_ < kDeepest &&
+      visited_.insert(producer).second) {
+    llvm::SaveAndRestore deeper(depth_, depth_ + 1);
+    derive(*producer);
+  }
+  return RangeTable::rangeOf(value);
+}
+
+} // namespace onnxlint

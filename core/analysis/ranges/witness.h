@@ -1,0 +1,36 @@
+#pragma once
+
+#include "core/analysis/shape_analysis.h"
+#include "core/families/range.h"
+
+namespace onnxlint {
+
+/// An input to the model that a sentence can name. Inputs that it does not fill may hold any finite numbers.
+struct Witness {
+  struct Fill {
+    const Value *input;
+    /// If these differ, they alternate along every axis.
+    double first, second;
+    /// The user said that such numbers are fed.
+    bool isStated;
+    bool isMask;
+  };
+  std::vector<Fill> fills;
+
+  /// Fills past the last bit share it.
+  static uint64_t bitOf(size_t fill) { return uint64_t{1} << std::min<size_t>(fill, 63); }
+  /// `when "x" is all 0`, of the fills that have these bits.
+  std::string describe(uint64_t bits) const;
+  bool isStated(uint64_t bits) const;
+  const Fill *fillOf(const Value &input) const;
+};
+
+/// What callers may feed: the stated range as far as the type holds it. Unbounded for most inputs.
+Range fedRange(const Value &input, const Fact &fact, const Settings &settings);
+
+/// The inputs that are worth following: zeros, a mask that hides everything, and the ends of each known range.
+std::vector<Witness> ordinaryInputs(AnalysisManager &analyses);
+/// A mask that hides nothing, and no more.
+Witness openMasks(AnalysisManager &analyses);
+
+} // namespace onnxlint

@@ -1,0 +1,100 @@
+#pragma once
+
+// What is known of the numbers in a tensor. Bounds say what *may* be there. Samples say what *is* there, for the input
+// that is being followed, and only they can be the ground of a finding.
+
+#include "core/ir/model.h"
+
+#include <cmath>
+
+namespace onnxlint {
+
+/// The step at which a number went wrong.
+struct Loss {
+  enum class Kind : uint8_t {
+    /// The operation has no finite result, as for 0 / 0.
+    Undefined,
+    /// A zero was meant to cancel what is infinite or NaN.
+    ZeroTimesNonFinite,
+    // From here on, the result's type is at fault.
+    Overflow,
+    Underflow,
+    /// A count that a float cannot hold.
+    Inexact,
+    Wrap,
+  };
+  Kind kind;
+  const Node *node;
+  ElemType elem;
+  /// What the node was given, if that is known.
+  std::array<std::optional<double>, 2> operands;
+  /// What it computed, and what was stored.
+  double computed, stored;
+  /// For ZeroTimesNonFinite, which operand is the zero.
+  size_t zeroOperand = 0;
+
+  bool isOfType() const { return kind >= Kind::Overflow; }
+};
+
+/// A number that some element holds.
+struct Sample {
+  double value = 0;
+  /// What it would be had no type been too narrow. NaN if that is unknown.
+  double exact = 0;
+  const Loss *loss = nullptr;
+  /// It comes from integers alone, so its last digit matters.
+  bool isCount = false;
+  /// It is NaN or an infinity, and no more is known.
+  bool isVague = false;
+
+  static Sample of(double value, bool isCount) { return {.value = value, .exact = value, .isCount = isCount}; }
+  bool isFinite() const { return std::isfinite(value); }
+  bool isNan() const { return std::isnan(value) && !isVague; }
+};
+
+struct Range {
+  static constexpr size_t kMostSamples = 4;
+  enum class Layout : uint8_t {
+    Scattered,
+    /// Every element is the one sample.
+    Uniform,
+    /// The two samples alternate along every axis, as on a chessboard.
+    Alternating,
+  };
+
+  /// Of the elements that are not NaN. An element that no sample shows to be infinite or NaN is taken to be finite.
+  double low = -INFINITY, high = INFINITY;
+  SmallVector<Sample, kMostSamples> samples;
+  Layout layout = Layout::Scattered;
+  /// Ranges that have the same hold their samples at the same positions, in order.
+  const Value *pattern = nullptr;
+  /// A bit for each of the witness's inputs that the samples rest on.
+  uint64_t inputs = 0;
+
+  static Range between(double low, double high) { return {.low = low, .high = high}; }
+  static Range uniform(const Sample &sample);
+  /// With the lowest, the highest and the nearest to 0 of these numbers as samples, and NaN if that is one.
+  static Range holding(ArrayRef<double> numbers, ElemType elem);
+  static Range ofType(ElemType elem);
+
+  bool isUniform() const { return layout == Layout::Uniform; }
+  bool isBounded() const { return std::isfinite(low) && std::isfinite(high); }
+  bool saysNothing() const { return samples.empty() && low == -INFINITY && high == INFINITY; }
+  /// The number that every element is.
+  std::optional<double> only() const { return isUniform() ? std::optional(samples.front().value) : std::nullopt; }
+  double width() const { return high - low; }
+
+  /// When there is no room, it displaces a sample that tells less.
+  void add(const Sample &sample);
+  /// The same elements, in other places.
+  Range rearranged() const;
+  /// Some of the elements.
+  Range part() const;
+};
+
+/// Of a tensor that has elements of one or the other.
+Range eitherOf(const Range &a, const Range &b);
+/// Of a tensor that has all the elements of both.
+Range bothOf(const Range &a, const Range &b);
+
+} // namespace onnxlint

@@ -1,0 +1,56 @@
+#include "core/lint/harm_report.h"
+
+#include <llvm/Support/Format.h>
+
+namespace onnxlint {
+namespace {
+
+std::string describeSample(const Sample &sample) { return sample.isVague ? "NaN or infinity" : roughly(sample.value); }
+
+std::string describeUndefined(const Loss &loss) {
+  const Node &node = *loss.node;
+  auto operand = [&](size_t index) { return loss.operands[index] ? roughly(*loss.operands[index]) : "a number"; };
+  switch (operationOf(node)) {
+  case Operation::Divide:
+  case Operation::Remainder: return str("{0} divides {1} by {2}", *node.op, operand(0), operand(1));
+  case Operation::Multiply: return str("{0} multiplies {1} by {2}", *node.op, operand(0), operand(1));
+  case Operation::Power: return str("{0} raises {1} to the power of {2}", *node.op, operand(0), operand(1));
+  default: break;
+  }
+  if (!loss.operands[0] || node.is("Add") || node.is("Sub"))
+    return str("{0} gives {1}", *node.op, roughly(loss.stored));
+  return str(hasTrait(node, Trait::IsPointwise) ? "{0} of {1} is {2}" : "{0} of a row of {1} is {2}", *node.op,
+             operand(0), roughly(loss.stored));
+}
+
+std::string describeLoss(const Loss &loss) {
+  if (!loss.isOfType())
+    return describeUndefined(loss);
+  return str("{0} gives {1}, which {2} stores as {3},", *loss.node->op, roughly(loss.computed), loss.elem,
+             roughly(loss.stored));
+}
+
+} // namespace
+
+std::string roughly(double value) {
+  if (!std::isfinite(value))
+    return std::isnan(value) ? "NaN" : value > 0 ? "infinity" : "minus infinity";
+  bool isInteger = std::floor(value) == value && std::abs(value) <= 0x1p53;
+  return str("{0}", llvm::format(isInteger ? "%.0f" : "%.4g", value + 0.0));
+}
+
+Diagnostic &reportHarm(RuleContext &context, const Harm &harm) {
+  const Loss &loss = harm.loss();
+  Diagnostic &diagnostic =
+      context.report(*loss.node, "{0} {1}", describeLoss(loss), harm.trial->witness.describe(harm.inputs));
+  std::string effect = describeSample(harm.sample);
+  if (!harm.sample.isFinite() && !isFloat(context.fact(harm.value).elem()))
+    effect = "an arbitrary number";
+  if (loss.isOfType() && std::isfinite(harm.sample.exact))
+    effect += str(" in place of {0}", roughly(harm.sample.exact));
+  return diagnostic.note(harm.reader
+                             ? str("{0} then reads {1} from \"{2}\"", describe(*harm.reader), effect, harm.value->name)
+                             : str("the output \"{0}\" then holds {1}", harm.value->name, effect));
+}
+
+} // namespace onnxlint

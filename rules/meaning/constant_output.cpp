@@ -1,0 +1,73 @@
+#include "core/analysis/ranges/bounds.h"
+#include "core/lint/harm_report.h"
+
+namespace onnxlint::rules::constant_output {
+namespace {
+
+/// The node that makes a constant of data that is none. Null if the constant was written as one.
+const Node *findCollapse(const RuleContext &context, const Value *value) {
+  constexpr int kLongestChain = 32;
+  const auto &bounds = context.get<Bounds>();
+  for (int step = 0; value && value->producer && step < kLongestChain; ++step) {
+    const Node &node = *value->producer;
+    auto isData = [&](const Value *operand) {
+      const Fact &fact = context.fact(operand);
+      return operand && !fact.constant && !fact.hasValues && !fact.extent;
+    };
+    SmallVector<const Value *> operands = node.operandValues();
+    llvm::erase_if(operands, std::not_fn(isData));
+    if (operationOf(node) == Operation::Move && !hasTrait(node, Trait::IsPointwise))
+      operands.resize(isData(node.operand(0)) ? 1 : 0);
+    const auto *settled = llvm::find_if(operands, [&](const Value *operand) { return bounds.of(operand).isUniform(); });
+    if (settled != operands.end()) {
+      value = *settled;
+      continue;
+    }
+    // `x * 0` is how zeros of a dynamic shape are often made, and a constant condition chooses on purpose.
+    bool isDeliberate =
+        node.is("Where") || (node.is("Mul") && llvm::any_of(node.operands, [&](const Use &use) {
+                               return context.fact(use.value).elementCount() == 1 && context.fact(use.value).constant;
+                             }));
+    return operands.empty() || isDeliberate ? nullptr : &node;
+  }
+  return nullptr;
+}
+
+void check(RuleContext &context) {
+  DenseSet<const Node *> reported;
+  for (const Declaration *output : context.model.graph().outputs) {
+    std::optional<double> only = context.get<Bounds>().of(output->value).only();
+    const Node *node = only && std::isfinite(*only) ? findCollapse(context, output->value) : nullptr;
+    // Other rules have a choice among one, and quantisation.
+    if (!node || choiceLength(*node, context.instance()) == 1 || hasTrait(*node, Trait::MarksPrecision) ||
+        !reported.insert(node).second)
+      continue;
+    Diagnostic &diagnostic = context.report(*node, "{0} makes the output \"{1}\" all {2}, whatever the input",
+                                            *node->op, output->value->name, roughly(*only));
+    for (const Use &use : node->operands)
+      if (const Range &range = context.get<Bounds>().of(use.value); !range.saysNothing())
+        diagnostic.note(range.isUniform() ? str("\"{0}\" is {1}", use.value->name, roughly(range.low))
+                                          : str("\"{0}\" lies between {1} and {2}", use.value->name, roughly(range.low),
+                                                roughly(range.high)));
+  }
+}
+
+} // namespace
+
+Rule rule() {
+  return {
+      .name = "constant-output",
+      .severity = Severity::Warning,
+      .summary = "An output is computed from the input, and is the same number for every input.",
+      .doc = R"md(
+Every mask is empty, or every score is 0. The usual causes are a threshold on the wrong scale, as in `sigmoid(x) > 50`, a Relu after
+LogSoftmax, a probability that is cast to an integer, and a Clip whose bounds are swapped. The notes give the bounds that decide it.
+An output that is written as a constant, or as `x * 0`, is left alone.
+)md",
+      .help = "compare the node's constants with the range of its operand in the source model",
+      .whyNoFix = "the file does not say what was meant",
+      .onModel = check,
+  };
+}
+
+} // namespace onnxlint::rules::constant_output

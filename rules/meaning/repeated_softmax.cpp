@@ -1,0 +1,53 @@
+#include "core/analysis/ranges/input_trace.h"
+#include "core/lint/rule.h"
+
+namespace onnxlint::rules::repeated_softmax {
+namespace {
+
+void check(const Node &node, RuleContext &context) {
+  const Value *source = beforeLayoutChanges(node.operand(0));
+  const Node *first = source ? source->producer : nullptr;
+  if (!first || !node.result() || !(first->is("Softmax") || first->is("Sigmoid")))
+    return;
+  // Gates are mixed on purpose, and a Softmax along another axis balances a matrix.
+  bool areAlike = first->is("Sigmoid") == node.is("Sigmoid");
+  if (areAlike
+          ? !node.is("Sigmoid") && choiceLength(*first, context.instance()) != choiceLength(node, context.instance())
+          : !node.result()->isOutput())
+    return;
+  Diagnostic &diagnostic =
+      context
+          .report(node.operands[0], "{0} is given probabilities, so its results are nearly equal for every input",
+                  *node.op)
+          .note(str("{0} makes them", describe(*first)));
+  if (areAlike)
+    diagnostic.fix(Safety::Unsafe,
+                   node.is("LogSoftmax") ? "take only the logarithm" : str("remove the second {0}", *node.op),
+                   [&node](Rewriter &rewriter) {
+                     replaceNode(rewriter, node, [&](Builder &builder) {
+                       return node.is("LogSoftmax") ? builder.op("Log", node.operand(0)) : node.operand(0);
+                     });
+                   });
+}
+
+} // namespace
+
+Rule rule() {
+  return {
+      .name = "repeated-softmax",
+      .severity = Severity::Warning,
+      .fixes = Fixes::Sometimes,
+      .phase = FixPhase::Values,
+      .summary = "A Softmax or Sigmoid is applied to what is a probability already.",
+      .doc = R"md(
+The ranking is right, but the confidence never rises: two classes get at most 0.73, and a thousand at most 0.003. It happens when an
+export wrapper adds `softmax` to a model that ends in one. Remove it from the wrapper; the unsafe fix removes the second of the two.
+)md",
+      .help = "apply it once, to the logits",
+      .whyNoFix = "the file does not say which of the two was meant",
+      .operators = "LogSoftmax Sigmoid Softmax",
+      .onNode = check,
+  };
+}
+
+} // namespace onnxlint::rules::repeated_softmax

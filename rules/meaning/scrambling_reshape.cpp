@@ -1,0 +1,85 @@
+#include "core/analysis/axis_factors.h"
+#include "core/analysis/ranges/input_trace.h"
+#include "core/analysis/symbolic/dim_text.h"
+#include "core/lint/rule.h"
+
+namespace onnxlint::rules::scrambling_reshape {
+namespace {
+
+/// Relative attention pads a matrix and reshapes it in order to shift each row by one more.
+bool shiftsRows(const Value &data) {
+  const Value *source = beforeLayoutChanges(&data);
+  return source && source->producer && (source->producer->is("Pad") || source->producer->is("Concat")) &&
+         data.firstUse->user->result() &&
+         llvm::any_of(data.firstUse->user->result()->uses(), [](const Use &use) { return use.user->is("Slice"); });
+}
+
+/// Reshapes to the target's sizes in the data's order, and transposes those into the target's.
+void splitThenTranspose(Rewriter &rewriter, const Node &node, ArrayRef<int64_t> order) {
+  SmallVector<int64_t> inverse(order.size());
+  for (auto [position, axis] : llvm::enumerate(order))
+    inverse[axis] = static_cast<int64_t>(position);
+  wrapResult(rewriter, node, 0, [&](Builder &builder, const Value *scrambled) {
+    const Value *sizes = builder.op("Gather", {builder.op("Shape", scrambled), builder.ints(order)});
+    return builder.transpose(builder.op("Reshape", {scrambled, sizes}), inverse);
+  });
+}
+
+void transposeThenMerge(Rewriter &rewriter, const Node &node, ArrayRef<int64_t> order) {
+  wrapResult(rewriter, node, 0, [&](Builder &builder, const Value *scrambled) {
+    return builder.op("Reshape", {builder.transpose(node.operand(0), order), builder.op("Shape", scrambled)});
+  });
+}
+
+void check(const Node &node, RuleContext &context) {
+  const Fact &data = context.operandFact(node, 0);
+  ArrayRef<Dim> target = context.fact(node.result()).shape;
+  if (target.size() < 2 || !isFloat(data.elem()) || data.constant ||
+      !llvm::all_of(data.shape, std::mem_fn(&Dim::known)))
+    return;
+  Shape factors = factorsOf(*node.operand(0), context.instance());
+  if (onlyRegroups(factors, target) || data.elementCount() == 0 ||
+      context.fact(beforeLayoutChanges(node.operand(0))).constant || shiftsRows(*node.operand(0)))
+    return;
+  // Sizes that no order explains are regrouped on purpose, as samples are into frames.
+  std::optional<SmallVector<int64_t>> split = orderThatGroups(target, factors),
+                                      merged = orderThatGroups(data.shape, target);
+  if (merged && llvm::is_sorted(*merged))
+    merged.reset();
+  if (!split && !merged)
+    return;
+  Diagnostic &diagnostic = context.report(
+      node, "Reshape from {0} to {1} changes the order of the axes but not of the elements, so it scrambles them",
+      listed(factors), listed(target));
+  if (merged && (!split || target.size() == data.rank()) && factors.size() <= data.rank())
+    diagnostic.fix(Safety::Unsafe, str("transpose by {0} first", listed(*merged)),
+                   [&node, merged](Rewriter &rewriter) { transposeThenMerge(rewriter, node, *merged); });
+  else if (split)
+    diagnostic.fix(Safety::Unsafe, "reshape in the order of the elements, and then transpose",
+                   [&node, split](Rewriter &rewriter) { splitThenTranspose(rewriter, node, *split); });
+}
+
+} // namespace
+
+Rule rule() {
+  return {
+      .name = "scrambling-reshape",
+      .severity = Severity::Warning,
+      .fixes = Fixes::Sometimes,
+      .phase = FixPhase::Values,
+      .summary = "A Reshape stands where a Transpose was meant.",
+      .doc = R"md(
+The shapes fit and the results are noise; an image shows as nine grey copies. `x.reshape(n, 3, h, w)` of a `[n, h, w, 3]` image, or
+`x.view(b, t, -1)` of `[b, heads, t, d]`, gives the axes new places and leaves the elements in their old ones. Write `x.permute(0, 3, 1, 2)`
+or `x.transpose(1, 2).reshape(b, t, -1)`.
+
+The fix does so. It is unsafe, since a model that was trained with the Reshape needs it: suppress the finding there.
+)md",
+      .help = "use permute or transpose to change the order of axes",
+      .whyNoFix = "no one Transpose gives the target",
+      .operators = "Reshape",
+      .onNode = check,
+  };
+}
+
+} // namespace onnxlint::rules::scrambling_reshape
