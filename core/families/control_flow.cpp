@@ -1,3 +1,4 @@
+#include "core/analysis/data_dependence.h"
 #include "core/families/families.h"
 
 namespace onnxlint::families {
@@ -34,20 +35,6 @@ bool typesConflict(DataType a, DataType b) {
   return a.known() && b.known() && (a.elem != b.elem || bare(a.container) != bare(b.container));
 }
 
-/// Whether the caller's data reaches this value other than through its shape.
-bool dependsOnData(const Value *value) {
-  constexpr size_t kSearchLimit = 200;
-  SmallVector<const Value *> pending{value};
-  for (size_t next = 0; next < std::min(pending.size(), kSearchLimit); ++next) {
-    const Node *producer = pending[next] ? pending[next]->producer : nullptr;
-    if (pending[next] && pending[next]->kind == Value::Kind::Input)
-      return true;
-    if (producer && !producer->is("Shape") && !producer->is("Size") && producer->operands.size() < kSearchLimit)
-      llvm::append_range(pending, producer->operandValues());
-  }
-  return false;
-}
-
 /// For a condition that compares two sizes: when it is true, and when false, as far as a requirement can say that.
 std::array<std::optional<Requirement>, 2> sizeConditions(OpContext &op) {
   using enum Requirement::Relation;
@@ -70,7 +57,7 @@ std::array<std::optional<Requirement>, 2> sizeConditions(OpContext &op) {
   return {Requirement{AtMost, low, high}, Requirement{AtMost, high + 1, low}};
 }
 
-Reach reachOfOpen(const Value *condition) { return dependsOnData(condition) ? Reach::ByData : Reach::Perhaps; }
+Reach reachOfOpen(const Value *condition) { return dependsOnData(condition, false) ? Reach::ByData : Reach::Perhaps; }
 
 void inferIf(OpContext &op) {
   const Graph &thenBranch = subgraph(op, "then_branch", 0, op.resultCount()),

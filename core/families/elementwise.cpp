@@ -330,6 +330,12 @@ void inferDropout(OpContext &op) {
 
 void inferSoftmax(OpContext &op) {
   op.copyShape();
+  // A converter that has misjudged the rank by one means the last axis.
+  if (int64_t rank = std::ssize(op.shape(0)); rank > 0 && op.intAttribute("axis") == rank)
+    op.fail({.kind = Fault::Kind::AxisRange,
+             .message = str("{0} has axis {1}, which is out of range for rank {1}", *op.node.op, rank),
+             .attribute = "axis",
+             .remedy = {Remedy::Kind::SetInt, false, {rank - 1}}});
   if (op.ranked(0))
     op.axis(op.intAttribute("axis"), op.rank(0));
 }

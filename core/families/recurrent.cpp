@@ -52,6 +52,10 @@ template <int64_t Gates> void inferRecurrent(OpContext &op) {
                                            : Shape{directions, hidden * Gates, width});
   op.expectShape(B, {directions, hidden * 2 * Gates});
   op.expectShape(Lengths, batch);
+  for (Dim length : op.in(Lengths).values)
+    if (!op.canBeAtMost(length, steps))
+      op.failOperand(Fault::Kind::IndexRange, Lengths,
+                     str("{0} has a sequence of length {1}, but its input has {2} steps", *op.node.op, length, steps));
   op.expectShape(Peepholes, {directions, hidden * 3});
   for (size_t parameter : {WScale, WZero, RScale, RZero})
     op.expectParameter(parameter, op.rank(parameter) == 1 ? Shape{directions} : Shape{directions, hidden * Gates},

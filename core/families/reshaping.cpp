@@ -184,6 +184,20 @@ void inferTranspose(OpContext &op) {
   });
 }
 
+/// PyTorch allows -1 only for an axis that the data has.
+Remedy keepingAxes(OpContext &op) {
+  Remedy remedy{Remedy::Kind::SetOperand, true};
+  std::optional<SmallVector<int64_t>> asked = op.in(1).ints();
+  if (!asked)
+    return {};
+  for (auto [axis, size] : llvm::enumerate(*asked)) {
+    if (size < -1 || (size == -1 && asked->size() - axis > op.rank(0)))
+      return {};
+    remedy.values.push_back(std::abs(size));
+  }
+  return remedy;
+}
+
 void inferExpand(OpContext &op) {
   // ONNX's inference reads a constant in any shape.
   op.in(1).constant ? op.expectList(1) : op.expectRank(1, 1);
@@ -193,7 +207,8 @@ void inferExpand(OpContext &op) {
   for (Dim size : *asked)
     if (size.range().high < 0)
       op.failOperand(Kind::OperandValue, 1,
-                     str("Expand is asked for the negative size {0}; unlike PyTorch, ONNX keeps an axis with 1", size));
+                     str("Expand is asked for the negative size {0}; unlike PyTorch, ONNX keeps an axis with 1", size),
+                     keepingAxes(op));
   op.setShape(op.broadcast(op.shape(0), *asked, 1));
   op.out().extent = op.in(0).extent;
   if (Dim value = op.in(0).hasValues ? op.scalar(0) : Dim(); value.known())

@@ -13,9 +13,7 @@ namespace {
 
 void putSequenceFirst(Rewriter &rewriter, const Node &node) {
   auto transposeBy = [&](SmallVector<int64_t, 4> order) {
-    return [&rewriter, order](Builder &builder, const Value *value) {
-      return builder.op("Transpose", value, rewriter.intsAttribute("perm", order));
-    };
+    return [order](Builder &builder, const Value *value) { return builder.transpose(value, order); };
   };
   constexpr size_t kData = 0, kHidden = 5, kCell = 6;
   for (size_t index : {kData, kHidden, kCell})
@@ -87,6 +85,28 @@ void offerPadFirst(RuleContext &context, Diagnostic &diagnostic, const Node &nod
   });
 }
 
+/// (A - z) B is A B - z B, exactly, also where the integers wrap.
+void offerRowZeroPoints(const RuleContext &context, Diagnostic &diagnostic, const Node &node) {
+  constexpr size_t kRowZeroPoints = 2;
+  ArrayRef<Dim> data = context.operandFact(node, 0).shape, zeros = context.operandFact(node, kRowZeroPoints).shape;
+  bool isVector = data.size() == 2 && zeros == data.take_front();
+  if (!isVector &&
+      !(data.size() >= 2 && zeros.size() == data.size() && zeros.drop_back() == data.drop_back() && zeros.back() == 1))
+    return;
+  diagnostic.fix(
+      Safety::Safe, "subtract what the zero points contribute afterwards", [&node, isVector](Rewriter &rewriter) {
+        replaceNode(rewriter, node, [&](Builder &builder) {
+          const Value *column =
+              isVector ? builder.unsqueeze(node.operand(kRowZeroPoints), 1) : node.operand(kRowZeroPoints);
+          auto times = [&](const Value *left) {
+            return builder.op("MatMulInteger", {left, node.operand(1), nullptr, node.operand(3)});
+          };
+          return builder.op("Sub", {times(node.operand(0)),
+                                    times(builder.op("Expand", {column, builder.op("Shape", node.operand(0))}))});
+        });
+      });
+}
+
 void offerInFloat(RuleContext &context, Diagnostic &diagnostic, const Fault &fault) {
   const Schema &schema = *fault.schema;
   size_t constraint = schema.inputs.front().constraint;
@@ -112,6 +132,8 @@ void offerOtherForm(RuleContext &context, Diagnostic &diagnostic, const Fault &f
     offerPadFirst(context, diagnostic, node);
   else if (fault.attribute == "reduction")
     offerInFloat(context, diagnostic, fault);
+  else if (node.is("MatMulInteger") && fault.operand == 2)
+    offerRowZeroPoints(context, diagnostic, node);
   // The runtime ran it, and gave other values.
   if (fault.mayNotHappen && !fault.failsAtLoad && hasTrait(node, Trait::Pools) && fault.attribute == "auto_pad")
     diagnostic.makeGuess("the runtime may have run it with less padding");

@@ -1,6 +1,7 @@
 #include "core/analysis/fed_sizes.h"
 #include "core/analysis/feed.h"
 #include "core/lint/rule.h"
+#include "core/support/limits.h"
 #include "passes/dynamic_batch.h"
 
 namespace onnxlint::rules::fed_input_mismatch {
@@ -84,14 +85,46 @@ void offerLayout(Diagnostic &diagnostic, ArrayRef<std::string> fed, const Declar
   }
 }
 
+/// Where a map that was enlarged by a fixed factor meets a skip connection of another size.
+void offerResizeToFit(const RuleContext &context, Diagnostic &diagnostic, const Node &join) {
+  constexpr int64_t kFirstOpsetWithSizes = 13;
+  if (join.operands.size() != 2 || join.function().opset() < kFirstOpsetWithSizes ||
+      !(join.is("Add") || (join.is("Concat") && join.intAttribute("axis", 0) == 1)))
+    return;
+  for (const Use &use : join.operands) {
+    const Node *resize = use.value ? use.value->producer : nullptr;
+    const Value *skip = join.operand(1 - use.index());
+    std::optional<SmallVector<double>> scales =
+        resize && resize->is("Resize") ? context.operandFact(*resize, 2).numbers(limits::kRank) : std::nullopt;
+    if (!scales || scales->size() < 3 || scales->size() != context.fact(skip).rank() || resize->attribute("axes") ||
+        (*scales)[0] != 1 || (*scales)[1] != 1)
+      continue;
+    diagnostic.fix(
+        Safety::Unsafe, str("make {0} give the size of \"{1}\"", describe(*resize), skip->name),
+        [&use, resize, skip, rank = std::ssize(*scales)](Rewriter &rewriter) {
+          wrapOperand(rewriter, *use.user, use.index(), [&](Builder &builder, const Value *) {
+            auto sizesOf = [&](const Value *value, int64_t first, int64_t end) {
+              return builder.op("Slice", {builder.op("Shape", value), builder.ints(first), builder.ints(end)});
+            };
+            const Value *sizes = builder.concat({sizesOf(resize->operand(0), 0, 2), sizesOf(skip, 2, rank)});
+            return builder.op("Resize", {resize->operand(0), resize->operand(1), nullptr, sizes}, resize->attributes);
+          });
+          eraseIfUnused(rewriter, resize);
+        });
+    return;
+  }
+}
+
 void checkSizes(RuleContext &context) {
   const auto &fed = context.get<FedSizes>();
   if (const std::optional<FedSizes::Breach> &breach = fed.breach) {
-    context.report(*breach->node, "{0} fails at the fed size {1}", *breach->node->op, breach->sizes)
-        .note(!breach->limit.empty()   ? "it needs " + breach->limit
-              : !breach->fault.empty() ? breach->fault
-                                       : "--summary shows what the axes must satisfy")
-        .help("feed sizes that meet the constraints which --summary shows");
+    Diagnostic &diagnostic =
+        context.report(*breach->node, "{0} fails at the fed size {1}", *breach->node->op, breach->sizes)
+            .note(!breach->limit.empty()   ? "it needs " + breach->limit
+                  : !breach->fault.empty() ? breach->fault
+                                           : "--summary shows what the axes must satisfy")
+            .help("feed sizes that meet the constraints which --summary shows");
+    offerResizeToFit(context, diagnostic, *breach->node);
     return;
   }
   for (const auto &[input, axis, size, declared] : fed.contradictions)
@@ -155,7 +188,7 @@ Rule rule() {
 A runtime converts nothing, so NumPy's default float64 fails on a float input. Fed sizes are also checked against what
 the graph requires of its axes. The unsafe fix declares what is fed and converts it inside the graph: it casts, adds or
 drops an axis of size 1, or moves an image's channels. The outputs keep their batch axis. A static batch is made dynamic
-if no node needs its size and every output carries it.
+if no node needs its size and every output carries it. A Resize that misses the size of a skip connection is given that size.
 
 A feed that contradicts the axes' names, such as a mask declared as `past + new`, is a warning.
 )md",

@@ -28,7 +28,8 @@ const Node *findCollapse(const RuleContext &context, const Value *value) {
         node.is("Where") || (node.is("Mul") && llvm::any_of(node.operands, [&](const Use &use) {
                                return context.fact(use.value).elementCount() == 1 && context.fact(use.value).constant;
                              }));
-    return operands.empty() || isDeliberate ? nullptr : &node;
+    bool computes = hasTrait(node, Trait::IsPointwise | Trait::Reduces);
+    return operands.empty() || isDeliberate || !computes ? nullptr : &node;
   }
   return nullptr;
 }

@@ -44,6 +44,26 @@ bool isDeliberate(const RuleContext &context, const TensorSite &site, const Weig
          });
 }
 
+/// A block quantiser that divides by the largest magnitude makes NaN of a block of zeros.
+void offerZeroScales(RuleContext &context, Diagnostic &diagnostic, const TensorSite &site) {
+  constexpr size_t kMostScales = 1 << 24;
+  auto isBlockScale = [&](const Use &use) {
+    const Schema *schema = context.operators.schema(*use.user);
+    return schema && use.user->attribute("block_size") && schema->inputNamed("scales") == use.index();
+  };
+  if (!site.value || !site.value->firstUse || site.tensor->external ||
+      !llvm::all_of(site.value->uses(), isBlockScale) || site.tensor->elementCount() > kMostScales)
+    return;
+  diagnostic.help("quantise again with a tool that gives a block of zeros the scale 0")
+      .fix(Safety::Unsafe, "set these scales to 0", [site](Rewriter &rewriter) {
+        if (std::optional<SmallVector<double>> scales = readNumbers(*site.tensor, kMostScales)) {
+          std::ranges::replace_if(*scales, [](double scale) { return std::isnan(scale); }, 0);
+          rewriter.replaceTensor(site,
+                                 *makeNumberTensor(rewriter.arena(), site.tensor->elem, site.tensor->dims, *scales));
+        }
+      });
+}
+
 void check(RuleContext &context) {
   std::vector<TensorSite> sites;
 
@@ -67,6 +87,8 @@ void check(RuleContext &context) {
     Diagnostic &diagnostic =
         context.report(site, "\"{0}\" holds {1}", site.name(),
                        counted(found->nans ? found->nans : infinities, found->nans ? "NaN value" : "infinite value"));
+    if (infinities == 0)
+      offerZeroScales(context, diagnostic, site);
     if (!found->nans && site.tensor->elem == ElemType::Float16)
       diagnostic.help("a number beyond 65504 overflows float16; clamp it before converting, or keep its node in float");
   }
@@ -78,11 +100,13 @@ Rule rule() {
   return {
       .name = "non-finite-weights",
       .severity = Severity::Warning,
+      .fixes = Fixes::Sometimes,
+      .phase = FixPhase::Values,
       .summary = "A weight holds NaN or infinity.",
       .doc = R"md(
 The model runs, and its outputs are NaN. Every float tensor is streamed, so memory does not grow with the weights. A
 mask of minus infinity, an infinite bound and a lone NaN marker are left alone, unless they are multiplied by
-what may be zero.
+what may be zero. A NaN among the scales of a 4-bit weight marks a block of zeros, and the unsafe fix sets it to 0.
 )md",
       .help = "check the checkpoint with torch.isfinite; training may have diverged",
       .whyNoFix = "the right values are not in the file",

@@ -1,3 +1,4 @@
+#include "core/analysis/data_dependence.h"
 #include "core/analysis/ranges/input_trace.h"
 #include "passes/static_squeeze.h"
 
@@ -12,7 +13,7 @@ bool mayFindAnyNumber(const RuleContext &context, const Value *value, int depth 
   if (!node || depth == kDeepest)
     return false;
   if (operationOf(*node) == Operation::Compare)
-    return !node->is("Equal") && isFloat(context.operandFact(*node, 0).elem());
+    return !node->is("Equal") && isFloat(context.operandFact(*node, 0).elem()) && dependsOnData(value, true);
   return node->is("And") &&
          llvm::any_of(node->operands, [&](const Use &use) { return mayFindAnyNumber(context, use.value, depth + 1); });
 }

@@ -5,6 +5,7 @@
 #include "core/lint/rule.h"
 #include "passes/opset/offers.h"
 #include "passes/traced_sizes/frozen_sizes.h"
+#include "passes/traced_sizes/global_pool.h"
 
 namespace onnxlint::rules::frozen_axis {
 namespace {
@@ -18,11 +19,19 @@ Origin originOf(const RuleContext &context, const Sign &sign) {
                                                : Dim());
 }
 
+const Node *frozenPoolOf(const RuleContext &context, const Sign &sign) {
+  return sign.pin && sign.node->graph->isMain()
+             ? context.get<traced::FrozenGlobalPools>().causeOf(sign.pin->requirement)
+             : nullptr;
+}
+
 /// The constant to point at, which may be far from the node that shows the sign, and a label for it.
 std::pair<Anchor, std::string> culpritOf(const RuleContext &context, const Sign &sign) {
   const auto &frozen = context.get<traced::FrozenSizes>();
   Origin origin = originOf(context, sign);
   const traced::Reading *reading = frozen.firstReading(sign.size);
+  if (const Node *pool = frozenPoolOf(context, sign))
+    return {Anchor(*pool, "kernel_shape"), "the traced size; the rest of a larger input is left out"};
   if (origin.kind == Origin::Kind::SliceEnd)
     return {Anchor(*origin.value->producer, "ends"), ""};
   if (origin.kind == Origin::Kind::ConstantAxis && origin.value && !frozen.frees(sign.size))
@@ -40,7 +49,13 @@ void offerFix(RuleContext &context, Diagnostic &diagnostic, const Sign &sign) {
   const traced::Doubt *doubt = frozen.doubtAbout(sign.size);
   bool isInAttribute = originOf(context, sign).kind == Origin::Kind::SliceEnd ||
                        (doubt && doubt->node->is("Slice") && doubt->node->attribute("ends"));
-  if (frozen.frees(sign.size)) {
+  if (const Node *pool = frozenPoolOf(context, sign)) {
+    diagnostic.fix(Safety::Unsafe, str("use Global{0}", *pool->op), [pool](Rewriter &rewriter) {
+      replaceNode(rewriter, *pool, [&](Builder &builder) {
+        return builder.op(pool->is("MaxPool") ? "GlobalMaxPool" : "GlobalAveragePool", pool->operand(0));
+      });
+    });
+  } else if (frozen.frees(sign.size)) {
     diagnostic.fixModel({&frozen}, Safety::Unsafe, frozen.describeRewrite(),
                         [&frozen](Rewriter &rewriter) { frozen.free(rewriter); });
   } else if (isInAttribute && context.model.main().opset() < 10) {
@@ -143,6 +158,7 @@ The unsafe fix works out the traced example, and computes every constant that ca
 | A position on the axis | it is the length, the last index or the middle |
 | A repeated value, a range, a grid, a triangular mask, an identity matrix | it meets a dynamic size, and its elements show which end stays |
 | A divisor | it is the length of what was summed or counted |
+| The window of a pool | the model needs the pool to give one element, so that it was a global one |
 
 An axis is freed as a whole or not at all. The finding stays, with the reason, if a weight has the traced size, if a
 constant has several readings, or if one that cannot be read resembles the traced size. Subgraphs and functions are not

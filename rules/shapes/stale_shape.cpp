@@ -23,6 +23,18 @@ bool fitsNoBranch(const RuleContext &context, const Value &value, size_t rank) {
          });
 }
 
+/// Whether a size in a Loop's body follows that of a carried value which grows with each iteration.
+bool growsInLoop(const RuleContext &context, const Graph &body, Dim size) {
+  if (!body.owner || !body.owner->is("Loop") || body.inputs.size() < 2 || body.outputs.empty() || !size.isSymbolic())
+    return false;
+  SmallVector<const Atom *, 4> symbols = symbolsOf(size);
+  for (auto [input, output] : llvm::zip(llvm::drop_begin(body.inputs, 2), llvm::drop_begin(body.outputs)))
+    for (auto [before, after] : llvm::zip(context.fact(input->value).shape, context.fact(output->value).shape))
+      if (llvm::is_contained(symbols, before.asSymbol()) && (after - before).range().low > 0)
+        return true;
+  return false;
+}
+
 enum class Staleness : uint8_t { RightAtOneSize, NeverRight };
 
 std::optional<Staleness> staleness(const RuleContext &context, const Declaration &entry) {
@@ -40,7 +52,8 @@ std::optional<Staleness> staleness(const RuleContext &context, const Declaration
       continue;
     if (size.isConstant())
       return context.settings.dims.empty() ? Staleness::NeverRight : Staleness::RightAtOneSize;
-    if (entry.graph->isMain() && dependsOnInputsAlone(size) && context.get<SampledSizes>().differ(size, *axis.size))
+    if (entry.graph->isMain() ? dependsOnInputsAlone(size) && context.get<SampledSizes>().differ(size, *axis.size)
+                              : growsInLoop(context, *entry.graph, size))
       result = Staleness::RightAtOneSize;
   }
   return result;
@@ -140,7 +153,7 @@ Rule rule() {
       .doc = R"md(
 Editing an input's size leaves the old sizes in `value_info` and the outputs. ONNX Runtime mostly runs such a model, so for
 it this is a warning, but it may optimise it wrongly. A shape that is right at one size of a dynamic axis is a warning
-for any target. Writing the inferred shape is safe, except where it changes the rank of a model's output or what callers
+for any target, and so is one that is right in the first iteration of a loop, whose end the runtime may then miss. Writing the inferred shape is safe, except where it changes the rank of a model's output or what callers
 may feed.
 )md",
       .help = "after editing shapes, clear graph.value_info, or rewrite it with --passes=annotate-shapes",
