@@ -222,6 +222,8 @@ struct Instance {
   std::vector<Fault> faults;
   std::vector<Constraint> constraints;
   std::vector<Choice> choices;
+  /// What is required of sizes that depend on data.
+  std::vector<Requirement> countNeeds;
 
   /// Knows nothing of a null value, or of one made since the analysis.
   const Fact &operator[](const Value *value) const {

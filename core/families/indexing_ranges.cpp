@@ -36,8 +36,9 @@ Range gatherRange(RangeContext &op) {
 }
 
 Range concatRange(RangeContext &op) {
-  std::optional<Range> all;
-  for (size_t index = 0; index < op.node.operands.size(); ++index)
+  constexpr size_t kMostParts = 64;
+  std::optional<Range> all = op.node.operands.size() > kMostParts ? std::optional(Range()) : std::nullopt;
+  for (size_t index = 0; index < std::min(op.node.operands.size(), kMostParts); ++index)
     if (op.fact(index).elementCount() != 0)
       all = all ? bothOf(*all, op.in(index)) : op.in(index).rearranged();
   return all.value_or(Range());

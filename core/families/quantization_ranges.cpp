@@ -25,7 +25,8 @@ Range dequantizeRange(RangeContext &op) {
   std::optional<Range> zeroPoint = zeroPointOf(op, op.fact(0).elem());
   if (!zeroPoint)
     return {};
-  return op.pointwise({op.operand(0), {op.in(1)}, {*zeroPoint}},
+  Range all = Range::ofType(op.fact(0).elem());
+  return op.pointwise({{op.in(0).saysNothing() ? all : op.in(0), &op.fact(0)}, {op.in(1)}, {*zeroPoint}},
                       [](double level, double scale, double zero) { return (level - zero) * scale; });
 }
 

@@ -46,6 +46,8 @@ struct Sample {
   bool isCount = false;
   /// It is NaN or an infinity, and no more is known.
   bool isVague = false;
+  /// It is 0 or -0, which only a division tells apart.
+  bool hasEitherSign = false;
 
   static Sample of(double value, bool isCount) { return {.value = value, .exact = value, .isCount = isCount}; }
   bool isFinite() const { return std::isfinite(value); }
@@ -62,7 +64,7 @@ struct Range {
     Alternating,
   };
 
-  /// Of the elements that are not NaN. An element that no sample shows to be infinite or NaN is taken to be finite.
+  /// Of the elements that are not NaN.
   double low = -INFINITY, high = INFINITY;
   SmallVector<Sample, kMostSamples> samples;
   Layout layout = Layout::Scattered;
@@ -70,6 +72,8 @@ struct Range {
   const Value *pattern = nullptr;
   /// A bit for each of the witness's inputs that the samples rest on.
   uint64_t inputs = 0;
+  /// It comes of NaN or infinity. Without this, an element that no sample shows is taken to be finite.
+  bool mayHoldNonFinite = false;
 
   static Range between(double low, double high) { return {.low = low, .high = high}; }
   static Range uniform(const Sample &sample);
@@ -79,7 +83,7 @@ struct Range {
 
   bool isUniform() const { return layout == Layout::Uniform; }
   bool isBounded() const { return std::isfinite(low) && std::isfinite(high); }
-  bool saysNothing() const { return samples.empty() && low == -INFINITY && high == INFINITY; }
+  bool saysNothing() const { return samples.empty() && !mayHoldNonFinite && low == -INFINITY && high == INFINITY; }
   /// The number that every element is.
   std::optional<double> only() const { return isUniform() ? std::optional(samples.front().value) : std::nullopt; }
   double width() const { return high - low; }

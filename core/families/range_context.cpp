@@ -22,6 +22,8 @@ void forEachChoice(ArrayRef<ArrayRef<Sample>> candidates, double Sample::*member
       for (const Sample &sample : candidates[index])
         if (sample.isVague && member == &Sample::value)
           list.append({INFINITY, -INFINITY, NAN});
+        else if (sample.hasEitherSign && sample.*member == 0)
+          list.append({0.0, -0.0});
         else
           list.push_back(sample.*member);
   for (double a : numbers[0])
@@ -33,7 +35,7 @@ void forEachChoice(ArrayRef<ArrayRef<Sample>> candidates, double Sample::*member
 
 struct Outcome {
   double value = 0;
-  bool isAgreed = true, isEverFinite = false;
+  bool isAgreed = true, isEverFinite = false, hasEitherSign = false;
 };
 
 Outcome outcomeOf(ArrayRef<ArrayRef<Sample>> candidates, double Sample::*member, RangeContext::Formula formula) {
@@ -45,6 +47,7 @@ Outcome outcomeOf(ArrayRef<ArrayRef<Sample>> candidates, double Sample::*member,
       outcome.value = value;
     outcome.isAgreed &= value == outcome.value || (std::isnan(value) && std::isnan(outcome.value));
     outcome.isEverFinite |= std::isfinite(value);
+    outcome.hasEitherSign |= value == 0 && std::signbit(value) != std::signbit(outcome.value);
     return outcome.isAgreed || !outcome.isEverFinite;
   });
   return outcome;
@@ -100,6 +103,11 @@ RangeContext::Candidates RangeContext::probesOf(ArrayRef<Operand> operands, size
       addIfInside(other.range.low);
       addIfInside(other.range.high);
     }
+  if (range.mayHoldNonFinite && range.layout == Range::Layout::Scattered) {
+    addIfInside(INFINITY);
+    addIfInside(-INFINITY);
+    add(NAN);
+  }
   llvm::copy_if(range.samples, std::back_inserter(probes), std::not_fn(&Sample::isFinite));
   return probes;
 }
@@ -205,7 +213,10 @@ std::optional<Sample> RangeContext::agreedOn(ArrayRef<ArrayRef<Sample>> candidat
   Outcome actual = outcomeOf(candidates, &Sample::value, formula);
   if (!actual.isAgreed && actual.isEverFinite)
     return std::nullopt;
-  Sample sample{.value = actual.isAgreed ? actual.value : NAN, .exact = actual.value, .isVague = !actual.isAgreed};
+  Sample sample{.value = actual.isAgreed ? actual.value : NAN,
+                .exact = actual.value,
+                .isVague = !actual.isAgreed,
+                .hasEitherSign = actual.hasEitherSign};
   sample.loss = lossAmong(candidates, false);
   if (sample.loss) {
     Outcome exact = outcomeOf(candidates, &Sample::exact, formula);
@@ -232,11 +243,13 @@ const Loss *RangeContext::blameNonFinite(ArrayRef<ArrayRef<Sample>> candidates, 
     if (list.size() == 1 && !list.front().isVague)
       operand = list.front().value;
 
-  if (operationOf(node) == Operation::Multiply && (!inherited || inherited->kind == Loss::Kind::Undefined))
+  if (operationOf(node) == Operation::Multiply && candidates.size() == 2 &&
+      (!inherited || inherited->kind == Loss::Kind::Undefined))
     for (size_t zero : {0, 1}) {
       const Sample &factor = candidates[1 - zero].front();
       bool isMask = candidates[zero].front().isCount && inherited;
-      if (loss.operands[zero] == 0 && candidates[1 - zero].size() == 1 && (std::isinf(factor.value) || isMask)) {
+      if (loss.operands[zero] == 0 && candidates[1 - zero].size() == 1 &&
+          (std::isinf(factor.value) || factor.isVague || isMask)) {
         loss.kind = Loss::Kind::ZeroTimesNonFinite;
         loss.zeroOperand = zero;
         return source_.record(loss);

@@ -20,6 +20,11 @@ constexpr size_t kExpandedNodes = 500'000;
 constexpr size_t kFoldedElements = 64;
 /// Elements of a constant that are held in memory to fold or rewrite it. Checks stream any number.
 constexpr size_t kInspectedElements = 1 << 16;
+/// Elements of a constant whose range is read, unless the weight scan gives it.
+constexpr size_t kRangedElements = 4096;
+/// While nothing has gone wrong, an input is followed through this many nodes, or this part of the model if that is
+/// more.
+constexpr size_t kFollowedNodes = 4096, kFollowedPart = 16;
 /// A computed constant of at most this size always replaces its node.
 constexpr uint64_t kSmallConstantBytes = 512;
 /// The operands and results of one node that is folded.

@@ -49,15 +49,19 @@ public:
         continue;
       if (anySample(result, [&](const Sample &sample) { return isFloat(wide_) && isBeyond(wide_, sample.exact); }))
         return str("{0} cannot hold the number either", wide_);
-      if (result->isOutput() && anySample(result, [&](const Sample &sample) { return isLostInOutput(sample); }))
+      // Where the number can no longer be followed, it may be as large as ever.
+      bool isOpen = loss_.kind != Loss::Kind::Inexact && loss_.kind != Loss::Kind::Underflow &&
+                    !hasTrait(*result->producer, Trait::Squashes) && isLostTrackOf(*result->producer);
+      if (result->isOutput() &&
+          (isOpen || anySample(result, [&](const Sample &sample) { return isLostInOutput(sample); })))
         return str("the output \"{0}\" cannot hold the number as {1}", result->name, loss_.elem);
-      bool staysWide = anySample(result, [&](const Sample &sample) { return isSpoilt(sample, *result); });
+      bool staysWide = isOpen || anySample(result, [&](const Sample &sample) { return isSpoilt(sample); });
       for (const Use &use : result->uses())
         if ((staysWide || use.user->is("Cast")) && !hasTrait(*use.user, Trait::ReadsShapeOnly) &&
             (region.size() >= kLargestRegion || !add(region, *use.user, use.index())))
           return str("{0} would have to take {1} too", describe(*use.user), wide_);
     }
-    return "";
+    return region.size() > 1 || !loss_.node->is("Cast") ? "" : "what follows has no use for a wider number";
   }
 
 private:
@@ -70,17 +74,31 @@ private:
     });
   }
 
+  bool isLostTrackOf(const Node &node) const {
+    return llvm::any_of(trials_.all, [&](const Trial &trial) {
+      auto isFollowed = [](const Sample &sample) { return !std::isnan(sample.exact); };
+      auto isWrong = [&](const Use &use) {
+        const Range *range = trial.find(use.value);
+        return range && llvm::any_of(range->samples,
+                                     [](const Sample &sample) { return sample.loss && sample.loss->isOfType(); });
+      };
+      const Range *result = trial.find(node.result());
+      return llvm::any_of(node.operands, isWrong) &&
+             (!result || result->samples.empty() || !llvm::all_of(result->samples, isFollowed));
+    });
+  }
+
   bool isLostInOutput(const Sample &sample) const {
     return isBeyond(loss_.elem, sample.exact) || (sample.isCount && roundTo(loss_.elem, sample.exact) != sample.exact);
   }
 
-  bool isSpoilt(const Sample &sample, const Value &value) const {
+  bool isSpoilt(const Sample &sample) const {
     constexpr double kFinestStep = 0.01;
-    if (std::isnan(sample.exact))
-      return !hasTrait(*value.producer, Trait::Squashes);
+
     // What is computed from a count, such as an angle, needs its digits after the point.
     double step = std::ldexp(std::abs(sample.exact), -static_cast<int>(traits(loss_.elem).digits));
-    return isBeyond(loss_.elem, sample.exact) || (sample.exact != 0 && roundTo(loss_.elem, sample.exact) == 0) ||
+    return isBeyond(loss_.elem, sample.exact) ||
+           (std::abs(sample.exact) > 0 && roundTo(loss_.elem, sample.exact) == 0) ||
            (sample.loss->kind == Loss::Kind::Inexact && step > kFinestStep);
   }
 

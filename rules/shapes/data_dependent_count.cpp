@@ -50,7 +50,7 @@ void offerFix(const RuleContext &context, Diagnostic &diagnostic, const Node &no
     diagnostic.fix(Safety::Unsafe, "remove the Split, which has one piece", [&node](Rewriter &rewriter) {
       replaceNode(rewriter, node, [&](Builder &) { return node.operand(0); });
     });
-  } else if (node.is("Squeeze") && count == 1 && !node.operand(1) && !node.attribute("axes")) {
+  } else if (count == 1 && isSqueezeWithoutAxes(node)) {
     offerStaticSqueeze(context, diagnostic, node);
   } else if (node.is("Reshape") && target && !target->empty() && !llvm::is_contained(*target, -1)) {
     // The entry that stands where the count does, if the others make up the rest.
@@ -67,14 +67,27 @@ void offerFix(const RuleContext &context, Diagnostic &diagnostic, const Node &no
   }
 }
 
+/// A quick test that spares most models the analysis: some requirement breaks, or a node reads a 0 or a 1 in its own
+/// way.
+bool mayFailAt(const RuleContext &context, int64_t count) {
+  auto isCount = [](const Atom *symbol) { return symbol->kind == Atom::Kind::DataDependent; };
+  auto breaks = [&](const Requirement &need) {
+    return llvm::all_of(need.symbols(), isCount) && !need.holds([&](const Atom &) { return count; }, false);
+  };
+  auto holdsCount = [&](Dim size) { return llvm::any_of(symbolsOf(size), isCount); };
+  return llvm::any_of(context.instance().countNeeds, breaks) ||
+         llvm::any_of(context.model.graph().nodes, [&](const Node &node) {
+           ArrayRef<Dim> target = context.operandFact(node, 1).values;
+           if (count == 0)
+             return node.is("Reshape") && llvm::is_contained(target, Dim(-1)) && llvm::any_of(target, holdsCount);
+           return count == 1 && isSqueezeWithoutAxes(node) &&
+                  llvm::any_of(context.operandFact(node, 0).shape, holdsCount);
+         });
+}
+
 void check(RuleContext &context) {
-  bool findsElements = llvm::any_of(std::array{"Compress", "NonMaxSuppression", "NonZero", "Unique"},
-                                    [&](StringRef name) { return context.model.operatorsByName.contains(name); });
-  if (!findsElements || llvm::none_of(context.model.graph().nodes, [&](const Node &node) {
-        return llvm::any_of(context.fact(node.result()).shape, [](Dim size) {
-          return size.asSymbol() && size.asSymbol()->kind == Atom::Kind::DataDependent;
-        });
-      }))
+  if (llvm::none_of(std::array{"Compress", "NonMaxSuppression", "NonZero", "Unique"},
+                    [&](StringRef name) { return context.model.operatorsByName.contains(name); }))
     return;
   struct Failure {
     int64_t count;
@@ -85,6 +98,8 @@ void check(RuleContext &context) {
   // 12 is divisible by the widths of points, boxes and colours.
   constexpr std::array<int64_t, 3> kCounts{12, 1, 0};
   for (int64_t count : kCounts) {
+    if (!mayFailAt(context, count))
+      continue;
     ShapeAnalysis tried(context.analyses, {.foundCount = count});
     if (const Fault *fault = firstNewFailure(tried, context.shapes))
       failures.push_back({count, fault->node, fault->message});

@@ -8,8 +8,6 @@ namespace onnxlint::rules::squeezed_dynamic_axis {
 
 namespace {
 
-bool lacksAxes(const Node &node) { return node.is("Squeeze") && !node.operand(1) && !node.attribute("axes"); }
-
 /// Sizes for every axis that meet the constraints, with this one at 1 or not.
 std::optional<ShapeAnalysis::Assumptions> sizesWith(const ShapeAnalysis &shapes, Dim axis, bool isOne) {
   std::vector<Requirement> needs = shapes.requirements();
@@ -35,7 +33,7 @@ void check(RuleContext &context) {
   if (!context.model.operatorsByName.contains("Squeeze"))
     return;
   llvm::MapVector<const Atom *, const Node *> failures;
-  for (const Node &node : llvm::make_filter_range(context.model.graph().nodes, lacksAxes)) {
+  for (const Node &node : llvm::make_filter_range(context.model.graph().nodes, isSqueezeWithoutAxes)) {
     const Atom *squeezed = nullptr;
     for (Dim size : context.operandFact(node, 0).shape) {
       const Atom *axis = size.asSymbol();

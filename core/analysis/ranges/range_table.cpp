@@ -54,7 +54,7 @@ Range RangeTable::rangeOf(Dim size) const {
 
 Range RangeTable::readFromFact(const Value &value) {
   const Fact &fact = factOf(&value);
-  if (std::optional<SmallVector<double>> numbers = fact.numbers(limits::kInspectedElements))
+  if (std::optional<SmallVector<double>> numbers = fact.numbers(limits::kRangedElements))
     return Range::holding(*numbers, fact.elem());
   if (fact.constant)
     return analyses_.get<WeightScan>().extremesOf({fact.constant, &value, nullptr});
@@ -95,8 +95,13 @@ void RangeTable::derive(const Node &node) {
       continue;
     range.inputs = 0;
     for (const Use &use : node.operands)
-      if (const Range *operand = find(use.value); operand && !operand->samples.empty())
-        range.inputs |= operand->inputs;
+      if (const Range *operand = find(use.value)) {
+        range.inputs |= operand->samples.empty() ? 0 : operand->inputs;
+        range.mayHoldNonFinite |=
+            operand->mayHoldNonFinite || !llvm::all_of(operand->samples, std::mem_fn(&Sample::isFinite));
+      }
+    // A mask's minus infinity ends at its Softmax.
+    range.mayHoldNonFinite &= isFloat(fact.elem()) && !range.isUniform() && !range.isBounded();
     store(*result, std::move(range));
   }
 }

@@ -56,7 +56,8 @@ bool isCallersConcern(const Harm &harm, const Instance &facts) {
 Trial::Trial(AnalysisManager &analyses, Witness followed)
     : witness(std::move(followed)), analyses_(analyses), shapes_(analyses.get<ShapeAnalysis>()),
       operators_(analyses.get<OperatorAnalysis>()), order_(analyses.get<OrderAnalysis>()),
-      effortLeft_(static_cast<int64_t>(limits::kExpandedNodes)) {
+      effortLeft_(static_cast<int64_t>(
+          std::max(limits::kFollowedNodes, analyses.model().nodeCount() / limits::kFollowedPart))) {
   RangeTable &table = tables_.emplace_back(analyses, shapes_.main());
   for (auto [index, fill] : llvm::enumerate(witness.fills)) {
     const Fact &fact = table.factOf(fill.input);
@@ -87,13 +88,18 @@ void Trial::walk(const Graph &graph, RangeTable &table) {
   order_.forEachNodeInOrder(graph, [&](const Node &node) {
     if (node.hasSubgraphs)
       return node.is("If") ? followBranch(node, table) : void();
-    if (!isWorthDeriving(node, table))
+    if (effortLeft_ < 0 || !isWorthDeriving(node, table))
       return;
+    --effortLeft_;
     if (const Function *callee = operators_.resolve(node).callee)
       return followCall(node, *callee, table);
     table.derive(node);
     checkLookups(node, table);
-    if (!table.losses().empty() || tables_.size() > 1)
+    if (!hasLoss_ && !table.losses().empty()) {
+      hasLoss_ = true;
+      effortLeft_ += static_cast<int64_t>(analyses_.model().nodeCount() + limits::kExpandedNodes);
+    }
+    if (hasLoss_)
       checkWhatEndsAt(node, table);
   });
 }
@@ -117,7 +123,7 @@ void Trial::followBranch(const Node &node, RangeTable &table) {
 void Trial::followCall(const Node &node, const Function &callee, RangeTable &table) {
   // Calls with one signature share their facts, and only the first is on record.
   ArrayRef<const Instance *> instances = shapes_.instancesOf(callee);
-  effortLeft_ -= callee.valueCount + std::ssize(instances);
+  effortLeft_ -= (callee.valueCount + std::ssize(instances)) / 4;
   if (effortLeft_ < 0 || callDepth_ >= limits::kCallDepth)
     return;
   const auto *own = llvm::find_if(instances, [&](const Instance *instance) {

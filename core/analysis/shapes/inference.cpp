@@ -178,8 +178,11 @@ Verdict Inference::require(const Requirement &requirement, const Node &node) {
     return {};
   auto [entry, isNew] = solved_.try_emplace(keyOf(requirement));
   Solved &solved = entry->second;
-  if (isNew)
+  if (isNew) {
     solved.verdict = solve(requirement);
+    if (!dependsOnInputsAlone(requirement.left) || !dependsOnInputsAlone(requirement.right))
+      instance().countNeeds.push_back(requirement);
+  }
   Verdict::Kind kind = solved.verdict.kind;
   if (guide_ && frame_.reach == Reach::Always)
     guide_->require(requirement, solved.verdict);
