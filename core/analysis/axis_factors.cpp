@@ -5,6 +5,8 @@
 namespace onnxlint {
 namespace {
 
+constexpr int kLongestSearch = 48;
+
 /// Follows an axis back to the Reshape that made it. `stepsLeft` bounds the whole search.
 void addFactors(const Value *value, size_t axis, const Instance &facts, int &stepsLeft, Shape &factors) {
   ArrayRef<Dim> shape = facts[value].shape;
@@ -26,6 +28,12 @@ void addFactors(const Value *value, size_t axis, const Instance &facts, int &ste
             addFactors(node->operand(0), part, facts, stepsLeft, factors);
           return;
         }
+  } else if (node->is("Tile") || node->is("Expand")) {
+    Dim repeats = source.size() == shape.size() ? exactDiv(size, source[axis]) : Dim();
+    if (repeats.known() && source[axis] != 1) {
+      factors.append(repeats == 1 ? 0 : 1, repeats);
+      return addFactors(node->operand(0), axis, facts, stepsLeft, factors);
+    }
   } else if (node->is("Transpose")) {
     SmallVector<int64_t> order = permutationOf(node->attributes, shape.size());
     if (auto from = axis < order.size() ? static_cast<size_t>(order[axis]) : SIZE_MAX; from < source.size())
@@ -64,8 +72,15 @@ bool fillGroups(ArrayRef<Dim> parts, ArrayRef<Dim> groups, Dim missing, llvm::Sm
 
 } // namespace
 
+Shape factorsOf(const Value &value, size_t axis, const Instance &facts) {
+  int stepsLeft = kLongestSearch;
+  Shape factors;
+  addFactors(&value, axis, facts, stepsLeft, factors);
+  return factors;
+}
+
 Shape factorsOf(const Value &value, const Instance &facts) {
-  int stepsLeft = 48;
+  int stepsLeft = kLongestSearch;
   Shape factors;
   for (size_t axis = 0; axis < facts[&value].rank(); ++axis)
     addFactors(&value, axis, facts, stepsLeft, factors);

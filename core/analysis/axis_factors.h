@@ -8,6 +8,9 @@ namespace onnxlint {
 /// are left out. After `x[batch, tokens, 8].reshape(-1, 8) @ w[8, 4]` it is `[batch, tokens, 4]`.
 Shape factorsOf(const Value &value, const Instance &facts);
 
+/// The same for one axis. A Tile counts as a merge, with its repeats first.
+Shape factorsOf(const Value &value, size_t axis, const Instance &facts);
+
 /// Whether `after` only splits and merges neighbours of `before`, so that every axis keeps its meaning.
 bool onlyRegroups(ArrayRef<Dim> before, ArrayRef<Dim> after);
 

@@ -72,7 +72,6 @@ public:
       states_[input->value->id].variesByRow = countBatchAxes(facts_[input->value].shape, batch_) > 0;
     order.forEachNodeInOrder(graph, [&](const Node &node) { visit(node); });
 
-    auto axesOf = [&](const Declaration *output) { return countBatchAxes(facts_[output->value].shape, batch_); };
     // A loss sums over the batch, and a pair of rows is taken apart; but a model that reads one row has lost the
     // others.
     bool readsOneRow = rowsRead_.size() == 1 && llvm::none_of(graph.outputs, [&](const Declaration *output) {
@@ -81,7 +80,8 @@ public:
     DenseSet<const Node *> reported;
     for (const Declaration *output : graph.outputs)
       if (const BatchFlow::Crossing *crossing = states_[output->value->id].crossing;
-          crossing && (axesOf(output) == 1 || (crossing->row && readsOneRow)) && reported.insert(crossing->node).second)
+          crossing && (hasRowsOfSamples(*output->value) || (crossing->row && readsOneRow)) &&
+          reported.insert(crossing->node).second)
         found.push_back({crossing->node, &batch_, crossing->row, output->value});
   }
 
@@ -90,6 +90,14 @@ private:
     bool variesByRow = false;
     const BatchFlow::Crossing *crossing = nullptr;
   };
+
+  /// A matrix of scores between two batches is compared along one of them on purpose.
+  bool hasRowsOfSamples(const Value &output) const {
+    ArrayRef<Dim> shape = facts_[&output].shape;
+    return countBatchAxes(shape, batch_) == 1 && llvm::none_of(shape, [&](Dim size) {
+             return size.asSymbol() && size.asSymbol() != &batch_ && isBatchAxis(*size.asSymbol(), facts_);
+           });
+  }
 
   void visit(const Node &node) {
     State state;
@@ -130,8 +138,8 @@ bool isBatchAxis(const Atom &symbol, const Instance &facts) {
   constexpr size_t kImageRank = 4;
   StringRef name = symbol.name;
   return name.contains_insensitive("batch") || name.equals_insensitive("b") || name.equals_insensitive("bs") ||
-         (symbol.axis == 0 && facts[symbol.source].rank() == kImageRank && !name.contains_insensitive("t") &&
-          (name.size() <= 1 || name.starts_with("unk")));
+         (symbol.axis == 0 && facts[symbol.source].rank() == kImageRank &&
+          (name.empty() || name.equals_insensitive("n") || name.starts_with("unk")));
 }
 
 bool holdsBatch(Dim size, const Atom &batch) {

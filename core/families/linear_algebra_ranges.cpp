@@ -7,11 +7,11 @@ namespace {
 
 double times(double a, double b, double c) { return a * b * c; }
 
-/// NaN stays NaN in a sum of products, and an infinity comes out as one of the three.
-Range nonFiniteProducts(const Range &data) {
+/// NaN stays NaN in a sum of products. An infinity comes out as one of the three, unless it meets a zero.
+Range nonFiniteProducts(const Range &data, bool meetsZero) {
   Range range;
   for (Sample sample : llvm::make_filter_range(data.samples, std::not_fn(&Sample::isFinite))) {
-    sample.isVague |= std::isinf(sample.value);
+    sample.isVague = !meetsZero && !sample.isNan();
     sample.value = sample.exact = NAN;
     range.add(sample);
   }
@@ -35,11 +35,13 @@ std::optional<Range> absorbedProducts(RangeContext &op, size_t factors) {
                    [&](size_t index) { return op.fact(index).constant || op.in(index).samples.empty(); }))
     return Range();
   // What a weight holds is another rule's concern.
+  auto isZero = [&](size_t index) { return index < factors && !op.fact(index).constant && op.in(index).only() == 0; };
   for (size_t index = 0; index < factors; ++index)
-    if (Range spoilt = op.fact(index).constant ? Range() : nonFiniteProducts(op.in(index)); !spoilt.samples.empty())
+    if (Range spoilt = op.fact(index).constant ? Range() : nonFiniteProducts(op.in(index), isZero(1 - index));
+        !spoilt.samples.empty())
       return spoilt;
   for (size_t index = 0; index < factors; ++index)
-    if (!op.fact(index).constant && op.in(index).only() == 0 && !op.in(index).samples.front().loss)
+    if (isZero(index) && !op.in(index).samples.front().loss)
       return Range::holding(0.0, op.result.elem());
   return std::nullopt;
 }

@@ -46,8 +46,6 @@ struct Sample {
   bool isCount = false;
   /// It is NaN or an infinity, and no more is known.
   bool isVague = false;
-  /// It is 0 or -0, which only a division tells apart.
-  bool hasEitherSign = false;
 
   static Sample of(double value, bool isCount) { return {.value = value, .exact = value, .isCount = isCount}; }
   bool isFinite() const { return std::isfinite(value); }

@@ -22,8 +22,7 @@ void forEachChoice(ArrayRef<ArrayRef<Sample>> candidates, double Sample::*member
       for (const Sample &sample : candidates[index])
         if (sample.isVague && member == &Sample::value)
           list.append({INFINITY, -INFINITY, NAN});
-        else if (sample.hasEitherSign && sample.*member == 0)
-          list.append({0.0, -0.0});
+
         else
           list.push_back(sample.*member);
   for (double a : numbers[0])
@@ -35,7 +34,7 @@ void forEachChoice(ArrayRef<ArrayRef<Sample>> candidates, double Sample::*member
 
 struct Outcome {
   double value = 0;
-  bool isAgreed = true, isEverFinite = false, hasEitherSign = false;
+  bool isAgreed = true, isEverFinite = false;
 };
 
 Outcome outcomeOf(ArrayRef<ArrayRef<Sample>> candidates, double Sample::*member, RangeContext::Formula formula) {
@@ -47,7 +46,7 @@ Outcome outcomeOf(ArrayRef<ArrayRef<Sample>> candidates, double Sample::*member,
       outcome.value = value;
     outcome.isAgreed &= value == outcome.value || (std::isnan(value) && std::isnan(outcome.value));
     outcome.isEverFinite |= std::isfinite(value);
-    outcome.hasEitherSign |= value == 0 && std::signbit(value) != std::signbit(outcome.value);
+
     return outcome.isAgreed || !outcome.isEverFinite;
   });
   return outcome;
@@ -129,7 +128,11 @@ Range RangeContext::pointwise(ArrayRef<Operand> operands, Formula formula) {
                                  return sample.loss && sample.isFinite();
                                });
                       });
-  if (std::optional<Sample> sample = mayBeUniform ? agreedOn(anywhere, formula) : std::nullopt)
+  // x / infinity is 0 throughout, but only the samples of x tell what it should have been.
+  bool hasOwnSamples = llvm::any_of(
+      operands, [](const Operand &entry) { return !entry.range.isUniform() && !entry.range.samples.empty(); });
+  if (std::optional<Sample> sample = mayBeUniform ? agreedOn(anywhere, formula) : std::nullopt;
+      sample && !(hasOwnSamples && sample->isFinite() && std::isnan(sample->exact)))
     return Range::uniform(*sample);
 
   double low = INFINITY, high = -INFINITY;
@@ -184,24 +187,31 @@ void RangeContext::followSamples(ArrayRef<Operand> operands, ArrayRef<Candidates
   }
 }
 
-Range RangeContext::alongLines(const Range &data, Dim length, Formula formula) {
+Range RangeContext::alongLines(const Range &data, Dim length, function_ref<double(Line)> formula) {
   Range count = size(length);
   count.low = std::max(count.low, 1.0);
   std::array<Operand, 2> operands{Operand{data}, Operand{count}};
   Candidates others = probesOf(operands, 0), counts = probesOf(operands, 1);
-  bool isBalanced = data.layout == Range::Layout::Alternating && std::fmod(count.only().value_or(1), 2) == 0;
+  bool holdsBoth = data.layout == Range::Layout::Alternating && count.only() > 1;
+  bool keepsShape = result.shape == fact(0).shape;
   Range range;
   for (auto [index, sample] : llvm::enumerate(data.samples)) {
     // Beside an unknown number, only NaN and infinity are sure to leave their mark.
-    if (!isBalanced && !data.isUniform() && sample.isFinite())
+    if ((!holdsBoth && !data.isUniform() && sample.isFinite()) || (holdsBoth && !keepsShape && index > 0))
       continue;
-    ArrayRef<Sample> other = isBalanced ? ArrayRef(data.samples[1 - index]) : ArrayRef(others);
-    if (std::optional<Sample> found = agreedOn({sample, other, counts}, formula))
+    // The first line of a chessboard has one more of the first sample, if its length is odd.
+    auto inFirstLine = [&, isFirst = !holdsBoth || index == 0](double own, double other, double n) {
+      double ownCount = isFirst ? std::ceil(n / 2) : std::floor(n / 2);
+      return formula({own, other, ownCount, n - ownCount});
+    };
+    ArrayRef<Sample> other = holdsBoth ? ArrayRef(data.samples[1 - index]) : ArrayRef(others);
+    if (std::optional<Sample> found = agreedOn({sample, other, counts}, inFirstLine))
       range.samples.push_back(*found);
   }
-  if (range.samples.size() != data.samples.size() || (!isBalanced && !data.isUniform()))
+  bool areLinesAlike = data.isUniform() || (holdsBoth && std::fmod(*count.only(), 2) == 0);
+  if (!areLinesAlike || range.samples.size() != (keepsShape ? data.samples.size() : 1))
     return range;
-  if (data.isUniform() || result.shape != fact(0).shape)
+  if (range.samples.size() == 1)
     return Range::uniform(range.samples.front());
   range.layout = data.layout;
   range.pattern = data.pattern;
@@ -213,10 +223,11 @@ std::optional<Sample> RangeContext::agreedOn(ArrayRef<ArrayRef<Sample>> candidat
   Outcome actual = outcomeOf(candidates, &Sample::value, formula);
   if (!actual.isAgreed && actual.isEverFinite)
     return std::nullopt;
-  Sample sample{.value = actual.isAgreed ? actual.value : NAN,
-                .exact = actual.value,
-                .isVague = !actual.isAgreed,
-                .hasEitherSign = actual.hasEitherSign};
+  // The sign of a zero is not followed, so neither is that of a quotient by it.
+  auto withOtherZeros = [&](double a, double b, double c) { return formula(a == 0 ? -a : a, b == 0 ? -b : b, c); };
+  if (std::isinf(actual.value))
+    actual.isAgreed &= outcomeOf(candidates, &Sample::value, withOtherZeros).value == actual.value;
+  Sample sample{.value = actual.isAgreed ? actual.value : NAN, .exact = actual.value, .isVague = !actual.isAgreed};
   sample.loss = lossAmong(candidates, false);
   if (sample.loss) {
     Outcome exact = outcomeOf(candidates, &Sample::exact, formula);
@@ -313,8 +324,9 @@ Range RangeContext::finish(Range range) const {
       std::tie(range.low, range.high) = std::pair(type.low, type.high);
   }
   bool isPlain = llvm::all_of(range.samples, [](const Sample &sample) { return sample.isFinite() && !sample.loss; });
-  return range.isBounded() && range.width() == 0 && isPlain ? Range::uniform(Sample::of(range.low, !isFloat(elem)))
-                                                            : range;
+  if (!range.isBounded() || range.width() != 0 || !isPlain)
+    return range;
+  return Range::uniform(Sample::of(range.low, !isFloat(elem)));
 }
 
 } // namespace onnxlint

@@ -45,9 +45,17 @@ public:
   /// For a formula of up to three operands that broadcast. It must be monotone in each between -1, 0 and 1, or the
   /// caller must set the bounds.
   Range pointwise(ArrayRef<Operand> operands, Formula formula);
-  /// For a reduction or normalisation of lines of `length` elements. The formula is given an element, another, and the
-  /// length, and says what becomes of the first if the line holds equally many of the two. The bounds are left open.
-  Range alongLines(const Range &data, Dim length, Formula formula);
+  /// A line that holds two numbers, of which the first is the element that is being computed.
+  struct Line {
+    double own, other, ownCount, otherCount;
+
+    double length() const { return ownCount + otherCount; }
+    template <class Map> double sumOf(Map map) const {
+      return map(own) * ownCount + (otherCount > 0 ? map(other) * otherCount : 0);
+    }
+  };
+  /// For a reduction or normalisation of lines of `length` elements. The bounds are left open.
+  Range alongLines(const Range &data, Dim length, function_ref<double(Line)> formula);
   /// Fits bounds to the result's type, and makes a range of no width uniform.
   Range finish(Range range) const;
 

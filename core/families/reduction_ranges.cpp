@@ -5,6 +5,8 @@
 namespace onnxlint::families {
 namespace {
 
+using Line = RangeContext::Line;
+
 /// How many elements go into each result.
 Dim reducedLength(RangeContext &op) {
   return op.fact(0).ranked && op.result.ranked ? exactDiv(product(op.fact(0).shape), product(op.result.shape)) : Dim();
@@ -17,29 +19,31 @@ Range withBoundsOf(const Range &bounds, Range range) {
 }
 
 /// Such a formula rises with each element, or with its magnitude, so the bounds are reached by lines that are uniform.
-template <double (*Formula)(double, double, double)> Range reductionRange(RangeContext &op) {
+template <double (*Formula)(Line)> Range reductionRange(RangeContext &op) {
   Dim length = reducedLength(op);
   bool truncates = !isFloat(op.result.elem());
-  auto formula = [&](double a, double b, double n) {
-    return truncates ? std::trunc(Formula(a, b, n)) : Formula(a, b, n);
-  };
+  auto formula = [&](Line line) { return truncates ? std::trunc(Formula(line)) : Formula(line); };
   Range data = Range::between(op.in(0).low, op.in(0).high), count = op.size(length);
   count = Range::between(std::max(count.low, 0.0), count.high);
-  Range bounds = op.pointwise({{data}, {count}}, [&](double x, double n, double) { return formula(x, x, n); });
+  Range bounds = op.pointwise({{data}, {count}}, [&](double x, double n, double) { return formula({x, x, n, 0}); });
   return withBoundsOf(bounds, op.alongLines(op.in(0), length, formula));
 }
 
-double lineSum(double a, double b, double n) { return (a + b) / 2 * n; }
-double lineMean(double a, double b, double /*n*/) { return (a + b) / 2; }
-double lineMax(double a, double b, double /*n*/) { return std::isnan(b) ? b : std::max(a, b); }
-double lineMin(double a, double b, double /*n*/) { return std::isnan(b) ? b : std::min(a, b); }
-double lineL1(double a, double b, double n) { return lineSum(std::abs(a), std::abs(b), n); }
-double lineSquares(double a, double b, double n) { return lineSum(a * a, b * b, n); }
-double lineL2(double a, double b, double n) { return std::hypot(a, b) * std::sqrt(n / 2); }
-double lineLogSum(double a, double b, double n) { return std::log(lineSum(a, b, n)); }
-double lineLogSumExp(double a, double b, double n) {
-  double top = lineMax(a, b, n);
-  return std::isinf(top) ? top : top + lineLogSum(std::exp(a - top), std::exp(b - top), n);
+double lineSum(Line line) { return line.sumOf(std::identity()); }
+double lineMean(Line line) { return line.own == line.other ? line.own : lineSum(line) / line.length(); }
+double lineMax(Line line) { return std::isnan(line.other) ? line.other : std::max(line.own, line.other); }
+double lineMin(Line line) { return std::isnan(line.other) ? line.other : std::min(line.own, line.other); }
+double lineL1(Line line) {
+  return line.sumOf([](double x) { return std::abs(x); });
+}
+double lineSquares(Line line) {
+  return line.sumOf([](double x) { return x * x; });
+}
+double lineL2(Line line) { return std::sqrt(lineSquares(line)); }
+double lineLogSum(Line line) { return std::log(lineSum(line)); }
+double lineLogSumExp(Line line) {
+  double top = lineMax(line);
+  return std::isinf(top) ? top : top + std::log(line.sumOf([&](double x) { return std::exp(x - top); }));
 }
 
 Range averagePoolRange(RangeContext &op) {
@@ -72,18 +76,19 @@ template <bool IsLog> Range softmaxRange(RangeContext &op) {
   ArrayRef<Dim> axes = softmaxAxes(op.node, op.fact(0));
   Dim length = axes.empty() ? Dim() : product(axes);
   Range bounds = length == 1 ? Range::between(!IsLog, !IsLog) : Range::between(IsLog ? -INFINITY : 0, IsLog ? 0 : 1);
-  return withBoundsOf(bounds, op.alongLines(op.in(0), length, [](double own, double other, double n) {
-    double top = lineMax(own, other, n), total = lineSum(std::exp(own - top), std::exp(other - top), n);
-    return IsLog ? own - top - std::log(total) : std::exp(own - top) / total;
+  return withBoundsOf(bounds, op.alongLines(op.in(0), length, [](Line line) {
+    double top = lineMax(line), total = line.sumOf([&](double x) { return std::exp(x - top); });
+    return IsLog ? line.own - top - std::log(total) : std::exp(line.own - top) / total;
   }));
 }
 
 /// `IsCentred` is false for the root mean square. A scale for each channel is not laid out for broadcasting.
 template <bool IsCentred> Range normalizedRange(RangeContext &op, Dim length) {
   double epsilon = op.floatAttribute("epsilon", 1e-5);
-  Range range = op.alongLines(op.in(0), length, [&](double own, double other, double n) {
-    double mean = IsCentred ? lineMean(own, other, n) : 0;
-    return (own - mean) / std::sqrt(lineSquares(own - mean, other - mean, 1) + epsilon);
+  Range range = op.alongLines(op.in(0), length, [&](Line line) {
+    double mean = IsCentred ? lineMean(line) : 0;
+    return (line.own - mean) /
+           std::sqrt(line.sumOf([&](double x) { return (x - mean) * (x - mean); }) / line.length() + epsilon);
   });
   if (range.samples.empty())
     return {};

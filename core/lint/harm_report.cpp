@@ -1,7 +1,5 @@
 #include "core/lint/harm_report.h"
 
-#include <llvm/Support/Format.h>
-
 namespace onnxlint {
 namespace {
 
@@ -31,13 +29,6 @@ std::string describeLoss(const Loss &loss) {
 }
 
 } // namespace
-
-std::string roughly(double value) {
-  if (!std::isfinite(value))
-    return std::isnan(value) ? "NaN" : value > 0 ? "infinity" : "minus infinity";
-  bool isInteger = std::floor(value) == value && std::abs(value) <= 0x1p53;
-  return str("{0}", llvm::format(isInteger ? "%.0f" : "%.4g", value + 0.0));
-}
 
 Diagnostic &reportHarm(RuleContext &context, const Harm &harm) {
   const Loss &loss = harm.loss();

@@ -8,7 +8,4 @@ namespace onnxlint {
 /// Reports the node at which a number went wrong, with the input that shows it and what comes of it.
 Diagnostic &reportHarm(RuleContext &context, const Harm &harm);
 
-/// A number as a message shows it: an integer in full, and any other to 4 digits.
-std::string roughly(double value);
-
 } // namespace onnxlint

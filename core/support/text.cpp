@@ -1,7 +1,9 @@
 #include "core/support/text.h"
 
+#include <cmath>
 #include <llvm/ADT/StringExtras.h>
 #include <llvm/Support/ConvertUTF.h>
+#include <llvm/Support/Format.h>
 #include <llvm/Support/JSON.h>
 #include <llvm/Support/Unicode.h>
 
@@ -18,6 +20,13 @@ std::string number(double value) {
   auto result = narrow == value ? std::to_chars(digits.begin(), digits.end(), narrow)
                                 : std::to_chars(digits.begin(), digits.end(), value);
   return {digits.data(), result.ptr};
+}
+
+std::string roughly(double value) {
+  if (!std::isfinite(value))
+    return std::isnan(value) ? "NaN" : value > 0 ? "infinity" : "minus infinity";
+  bool isInteger = std::floor(value) == value && std::abs(value) <= 0x1p53;
+  return str("{0}", llvm::format(isInteger ? "%.0f" : "%.4g", value + 0.0));
 }
 
 std::string byteSize(uint64_t bytes) {

@@ -27,6 +27,9 @@ std::string counted(uint64_t count, StringRef noun);
 /// The shortest text that reads back as the same number.
 std::string number(double value);
 
+/// For a message: an integer in full, and any other number to 4 digits.
+std::string roughly(double value);
+
 /// `438.7 MB`
 std::string byteSize(uint64_t bytes);
 

@@ -1,7 +1,6 @@
 #include "passes/precision/quantization_grid.h"
 
 #include "core/analysis/ranges/bounds.h"
-#include "core/lint/harm_report.h"
 
 namespace onnxlint {
 namespace {

@@ -33,11 +33,14 @@ Spelling replacing(const Node &last, std::string title, std::function<const Valu
           }};
 }
 
+const Value *softplusTail(Builder &builder, const Value *x, ElemType elem) {
+  const Value *small = builder.op("Exp", builder.op("Neg", builder.op("Abs", x)));
+  return builder.op("Log", builder.op("Add", {small, builder.scalar(elem, 1)}));
+}
+
 /// Not every runtime's own Softplus is stable.
 const Value *stableSoftplus(Builder &builder, const Value *x, ElemType elem) {
-  const Value *tail = builder.op("Exp", builder.op("Neg", builder.op("Abs", x)));
-  return builder.op("Add",
-                    {builder.op("Relu", x), builder.op("Log", builder.op("Add", {tail, builder.scalar(elem, 1)}))});
+  return builder.op("Add", {builder.op("Relu", x), softplusTail(builder, x, elem)});
 }
 
 Found respellLog(const Node &log, const Instance &facts) {
@@ -46,6 +49,14 @@ Found respellLog(const Node &log, const Instance &facts) {
   if (const Node *exp = expPlusOne(operand, facts))
     return replacing(log, "compute it as Relu(x) + Log(1 + Exp(-Abs(x)))",
                      [=](Builder &builder) { return stableSoftplus(builder, exp->operand(0), elem); });
+  const Node *pair = producerIf(operand, "Add"), *left = pair ? producerIf(pair->operand(0), "Exp") : nullptr,
+             *right = left ? producerIf(pair->operand(1), "Exp") : nullptr;
+  if (right)
+    return replacing(log, "compute it as Max(a, b) + Log(1 + Exp(-Abs(a - b)))", [=](Builder &builder) {
+      const Value *gap = builder.op("Sub", {left->operand(0), right->operand(0)});
+      return builder.op("Add",
+                        {builder.op("Max", {left->operand(0), right->operand(0)}), softplusTail(builder, gap, elem)});
+    });
   if (const Node *sigmoid = producerIf(operand, "Sigmoid"))
     return replacing(log, "compute the logarithm of the Sigmoid in one step", [=](Builder &builder) {
       return builder.op("Neg", stableSoftplus(builder, builder.op("Neg", sigmoid->operand(0)), elem));

@@ -26,6 +26,10 @@ bool isBeyond(ElemType elem, double exact) {
   return isFloat(elem) ? std::isinf(roundTo(elem, exact)) : exact < type.low || exact > type.high;
 }
 
+bool readsLastDigit(const Node &node) {
+  return node.is("Cast") || hasTrait(node, Trait::Jumps) || operationOf(node) == Operation::Compare;
+}
+
 /// Grows a region from the node at fault, through every value that the narrow type would spoil:
 ///
 ///     Pow -> ReduceMean -> Add -> Sqrt -> Div        for x = 300 in float16
@@ -57,7 +61,7 @@ public:
         return str("the output \"{0}\" cannot hold the number as {1}", result->name, loss_.elem);
       bool staysWide = isOpen || anySample(result, [&](const Sample &sample) { return isSpoilt(sample); });
       for (const Use &use : result->uses())
-        if ((staysWide || use.user->is("Cast")) && !hasTrait(*use.user, Trait::ReadsShapeOnly) &&
+        if ((staysWide || readsLastDigit(*use.user)) && !hasTrait(*use.user, Trait::ReadsShapeOnly) &&
             (region.size() >= kLargestRegion || !add(region, *use.user, use.index())))
           return str("{0} would have to take {1} too", describe(*use.user), wide_);
     }

@@ -39,9 +39,22 @@ void offerOtherAxis(const RuleContext &context, Diagnostic &diagnostic, const No
                    });
 }
 
+void checkNormalization(const Node &node, RuleContext &context) {
+  const Fact &data = context.operandFact(node, 0);
+  size_t first = node.is("LayerNormalization") ? fromFront(node.intAttribute("axis", -1), data.rank()) : 2;
+  if (first < data.rank() && product(data.shape.drop_front(first)) == 1 && context.settings.dims.empty())
+    context.report(node, "{0} of {1} takes the mean of one element, so it always gives its bias", *node.op, data)
+        .help("normalise along an axis that has several elements");
+}
+
 void check(const Node &node, RuleContext &context) {
+  if (hasTrait(node, Trait::HasParameters))
+    return checkNormalization(node, context);
   const Fact &data = context.operandFact(node, 0);
   if (choiceLength(node, context.instance()) != 1 || data.constant || data.hasValues)
+    return;
+  // A detector of one class gives the label 0 beside its score.
+  if (hasTrait(node, Trait::Reduces) && !node.operand(0)->soleUser())
     return;
   size_t axis = choiceAxis(node, data.rank());
   if (isOneChannel(context, node, axis) || (node.graph->isMain() && givesOutput(node.result()) &&
@@ -63,7 +76,7 @@ Rule rule() {
       .severity = Severity::Warning,
       .fixes = Fixes::Sometimes,
       .phase = FixPhase::Values,
-      .summary = "Softmax or ArgMax works on an axis of one element.",
+      .summary = "Softmax, ArgMax or a normalisation works on an axis of one element.",
       .doc = R"md(
 Every probability is 1, or every label is 0. A model with one output channel needs `sigmoid(x) > 0.5` in place of `softmax(x)` or
 `argmax(x)`. Otherwise the axis is wrong, as in `scores.softmax(-1)` on `[batch, tokens, 1]`. It is reported if the axis is a layer's only
@@ -71,7 +84,7 @@ channel, or the result is an output. The unsafe fix gives a Softmax the only oth
 )md",
       .help = "use a Sigmoid and a threshold for a single score, or name the right axis",
       .whyNoFix = "the file gives no threshold, and does not say which axis was meant",
-      .operators = "ArgMax ArgMin Hardmax LogSoftmax Softmax",
+      .operators = "ArgMax ArgMin Hardmax InstanceNormalization LayerNormalization LogSoftmax Softmax",
       .onNode = check,
   };
 }

@@ -71,8 +71,8 @@ void checkSuppression(const Node &node, RuleContext &context) {
   offerOffset(context,
               context
                   .report(node,
-                          "nothing reads which image each box of NonMaxSuppression is from, so the boxes of {0} images "
-                          "are confused",
+                          "nothing reads which image each box of NonMaxSuppression is from, so from {0} = 2 on, the "
+                          "images are confused",
                           boxes.shape.front())
                   .help("gather by the first and the last column together, or make the batch static at 1 with --dim"),
               node);

@@ -1,5 +1,5 @@
 #include "core/analysis/ranges/bounds.h"
-#include "core/lint/harm_report.h"
+#include "core/lint/rule.h"
 
 namespace onnxlint::rules::empty_result {
 namespace {

@@ -4,6 +4,14 @@
 namespace onnxlint::rules::repeated_softmax {
 namespace {
 
+bool haveOneAxis(const RuleContext &context, const Node &first, const Node &second) {
+  ArrayRef<Dim> before = context.fact(first.result()).shape, after = context.operandFact(second, 0).shape;
+  if (before == after && !second.operand(0)->producer->is("Transpose"))
+    return choiceAxis(first, before.size()) == choiceAxis(second, after.size());
+  Dim length = choiceLength(first, context.instance());
+  return length == choiceLength(second, context.instance()) && llvm::count(after, length) == 1;
+}
+
 void check(const Node &node, RuleContext &context) {
   const Value *source = beforeLayoutChanges(node.operand(0));
   const Node *first = source ? source->producer : nullptr;
@@ -11,9 +19,7 @@ void check(const Node &node, RuleContext &context) {
     return;
   // Gates are mixed on purpose, and a Softmax along another axis balances a matrix.
   bool areAlike = first->is("Sigmoid") == node.is("Sigmoid");
-  if (areAlike
-          ? !node.is("Sigmoid") && choiceLength(*first, context.instance()) != choiceLength(node, context.instance())
-          : !node.result()->isOutput())
+  if (areAlike ? !node.is("Sigmoid") && !haveOneAxis(context, *first, node) : !node.result()->isOutput())
     return;
   Diagnostic &diagnostic =
       context

@@ -7,11 +7,10 @@ namespace onnxlint::rules::scrambling_reshape {
 namespace {
 
 /// Relative attention pads a matrix and reshapes it in order to shift each row by one more.
-bool shiftsRows(const Value &data) {
-  const Value *source = beforeLayoutChanges(&data);
+bool shiftsRows(const Node &reshape) {
+  const Value *source = beforeLayoutChanges(reshape.operand(0));
   return source && source->producer && (source->producer->is("Pad") || source->producer->is("Concat")) &&
-         data.firstUse->user->result() &&
-         llvm::any_of(data.firstUse->user->result()->uses(), [](const Use &use) { return use.user->is("Slice"); });
+         llvm::any_of(reshape.result()->uses(), [](const Use &use) { return use.user->is("Slice"); });
 }
 
 /// Reshapes to the target's sizes in the data's order, and transposes those into the target's.
@@ -19,16 +18,23 @@ void splitThenTranspose(Rewriter &rewriter, const Node &node, ArrayRef<int64_t> 
   SmallVector<int64_t> inverse(order.size());
   for (auto [position, axis] : llvm::enumerate(order))
     inverse[axis] = static_cast<int64_t>(position);
-  wrapResult(rewriter, node, 0, [&](Builder &builder, const Value *scrambled) {
-    const Value *sizes = builder.op("Gather", {builder.op("Shape", scrambled), builder.ints(order)});
-    return builder.transpose(builder.op("Reshape", {scrambled, sizes}), inverse);
+  wrapOperand(rewriter, node, 1, [&](Builder &builder, const Value *target) {
+    return builder.op("Gather", {target, builder.ints(order)});
   });
+  wrapResult(rewriter, node, 0,
+             [&](Builder &builder, const Value *split) { return builder.transpose(split, inverse); });
 }
 
 void transposeThenMerge(Rewriter &rewriter, const Node &node, ArrayRef<int64_t> order) {
-  wrapResult(rewriter, node, 0, [&](Builder &builder, const Value *scrambled) {
-    return builder.op("Reshape", {builder.transpose(node.operand(0), order), builder.op("Shape", scrambled)});
-  });
+  wrapOperand(rewriter, node, 0, [&](Builder &builder, const Value *data) { return builder.transpose(data, order); });
+}
+
+/// A 0 in the target copies the data's axis at that place, so the place must not change.
+bool keepsCopiedAxes(ArrayRef<Dim> asked, const std::optional<SmallVector<int64_t>> &order) {
+  return order && llvm::all_of(llvm::enumerate(asked), [&](const auto &entry) {
+           return entry.value() != 0 ||
+                  (entry.index() < order->size() && std::cmp_equal((*order)[entry.index()], entry.index()));
+         });
 }
 
 void check(const Node &node, RuleContext &context) {
@@ -39,7 +45,7 @@ void check(const Node &node, RuleContext &context) {
     return;
   Shape factors = factorsOf(*node.operand(0), context.instance());
   if (onlyRegroups(factors, target) || data.elementCount() == 0 ||
-      context.fact(beforeLayoutChanges(node.operand(0))).constant || shiftsRows(*node.operand(0)))
+      context.fact(beforeLayoutChanges(node.operand(0))).constant || shiftsRows(node))
     return;
   // Sizes that no order explains are regrouped on purpose, as samples are into frames.
   std::optional<SmallVector<int64_t>> split = orderThatGroups(target, factors),
@@ -50,11 +56,12 @@ void check(const Node &node, RuleContext &context) {
     return;
   Diagnostic &diagnostic = context.report(
       node, "Reshape from {0} to {1} changes the order of the axes but not of the elements, so it scrambles them",
-      listed(factors), listed(target));
-  if (merged && (!split || target.size() == data.rank()) && factors.size() <= data.rank())
+      listed(factors.size() > data.rank() ? ArrayRef<Dim>(factors) : data.shape), listed(target));
+  ArrayRef<Dim> asked = context.operandFact(node, 1).values;
+  if (keepsCopiedAxes(asked, merged) && (!split || target.size() == data.rank()))
     diagnostic.fix(Safety::Unsafe, str("transpose by {0} first", listed(*merged)),
                    [&node, merged](Rewriter &rewriter) { transposeThenMerge(rewriter, node, *merged); });
-  else if (split)
+  else if (keepsCopiedAxes(asked, split))
     diagnostic.fix(Safety::Unsafe, "reshape in the order of the elements, and then transpose",
                    [&node, split](Rewriter &rewriter) { splitThenTranspose(rewriter, node, *split); });
 }
@@ -76,7 +83,7 @@ or `x.transpose(1, 2).reshape(b, t, -1)`.
 The fix does so. It is unsafe, since a model that was trained with the Reshape needs it: suppress the finding there.
 )md",
       .help = "use permute or transpose to change the order of axes",
-      .whyNoFix = "no one Transpose gives the target",
+      .whyNoFix = "the target copies a size with 0 from an axis that would move",
       .operators = "Reshape",
       .onNode = check,
   };

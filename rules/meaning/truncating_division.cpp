@@ -1,6 +1,6 @@
 #include "core/analysis/ranges/bounds.h"
 #include "core/analysis/ranges/input_trace.h"
-#include "core/lint/harm_report.h"
+#include "core/lint/rule.h"
 
 namespace onnxlint::rules::truncating_division {
 namespace {
@@ -25,17 +25,23 @@ const Value *roundedDown(Builder &builder, const Value *dividend, const Value *d
   return builder.op("Sub", {dividend, builder.op("Mod", {dividend, divisor})});
 }
 
+bool isRoundedDown(const Value &dividend) {
+  const Node *difference = dividend.producer;
+  const Value *rest = difference && difference->is("Sub") ? difference->operand(1) : nullptr;
+  return rest && rest->producer && rest->producer->is("Mod");
+}
+
 void check(const Node &node, RuleContext &context) {
   const Fact &quotient = context.fact(node.result());
   if (!node.is("Div") || traits(quotient.elem()).kind != ElemClass::Signed || !node.operand(0) || !node.operand(1))
     return;
   auto [reader, read] = readerOf(node);
   std::optional<double> divisor = context.operandFact(node, 1).scalar();
-  if (!reader || (divisor && std::abs(*divisor) <= 1))
+  if (!reader || isRoundedDown(*node.operand(0)) || (divisor && std::abs(*divisor) <= 1))
     return;
+  const Value *dividend = beforeLayoutChanges(node.operand(0));
   bool roundsUp = reader->is("Ceil");
-  if (!roundsUp &&
-      !(negates(context, reader) && (negates(context, beforeLayoutChanges(node.operand(0))->producer) || divisor < 0)))
+  if (!roundsUp && !(negates(context, reader) && ((dividend && negates(context, dividend->producer)) || divisor < 0)))
     return;
   std::string by = divisor ? roughly(std::abs(*divisor)) : "2";
   Diagnostic &diagnostic = context.report(
@@ -45,8 +51,8 @@ void check(const Node &node, RuleContext &context) {
   if (node.function().opset() >= kFirstOpsetWithMod)
     diagnostic.fix(Safety::Unsafe, roundsUp ? "make the division round up" : "make the division round down, as // does",
                    [&node, roundsUp](Rewriter &rewriter) {
-                     wrapOperand(rewriter, node, 0, [&](Builder &builder, const Value *dividend) {
-                       return roundedDown(builder, dividend,
+                     wrapOperand(rewriter, node, 0, [&](Builder &builder, const Value *whole) {
+                       return roundedDown(builder, whole,
                                           roundsUp ? builder.op("Neg", node.operand(1)) : node.operand(1));
                      });
                    });

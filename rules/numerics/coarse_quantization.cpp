@@ -1,6 +1,6 @@
 #include "core/analysis/ranges/bounds.h"
 #include "core/analysis/ranges/input_trace.h"
-#include "core/lint/harm_report.h"
+#include "core/lint/rule.h"
 #include "core/support/limits.h"
 #include "passes/precision/quantization_grid.h"
 

@@ -66,8 +66,7 @@ const Node *findVanishedGuard(const RuleContext &context, const Node &node) {
   if (value && value->producer && value->producer->is("Sqrt"))
     value = value->producer->operand(0);
   const Node *guard = value ? value->producer : nullptr;
-  bool isGuard = guard && (guard->is("Add") || guard->is("Max") || guard->is("Clip"));
-  return isGuard && context.operandFact(*guard, 1).scalar() == 0 ? guard : nullptr;
+  return guard && isVanishedGuard(*guard, context.instance()) ? guard : nullptr;
 }
 
 void check(RuleContext &context) {
@@ -78,9 +77,7 @@ void check(RuleContext &context) {
     if (loss.isOfType() && !leavesWideFloat)
       continue;
     Diagnostic &diagnostic = reportHarm(context, harm);
-    if (const Node *guard = loss.node->function().isMain && loss.elem == ElemType::Float16
-                                ? findVanishedGuard(context, *loss.node)
-                                : nullptr)
+    if (const Node *guard = loss.node->function().isMain ? findVanishedGuard(context, *loss.node) : nullptr)
       diagnostic.note(str("the guard in {0} is 0, as any number below 3e-08 is in float16", describe(*guard)));
     offerGuard(context, diagnostic, loss);
   }

@@ -21,7 +21,7 @@ void checkBias(const Node &node, size_t operand, RuleContext &context) {
 /// Quantisers drop a Relu, and let the zero point do its work. Nobody puts one after these.
 bool needsNegatives(const RuleContext &context, const Value *value) {
   const Node *producer = value->producer;
-  if (!producer || context.fact(value).constant)
+  if (!producer || context.fact(beforeLayoutChanges(value)).constant)
     return true;
   return !hasTrait(*producer, Trait::MarksPrecision) && operationOf(*producer) == Operation::Other &&
          (hasTrait(*producer, Trait::IsPointwise) || hasTrait(*producer, Trait::Squashes));
@@ -30,17 +30,18 @@ bool needsNegatives(const RuleContext &context, const Value *value) {
 /// Calibration clips outliers on purpose, so only the loss of a whole sign counts, or of most of a known range.
 Diagnostic *reportBounds(RuleContext &context, const Node &node, const Grid &grid) {
   const Value *data = node.operand(0);
+  if (grid.span.high > 0 && (grid.span.low < 0 || !needsNegatives(context, data)))
+    return nullptr;
   const Range &bounds = context.get<Bounds>().of(data);
   double margin = 2 * grid.step;
   const char *sign = nullptr;
-  if (grid.span.low >= 0 && bounds.low < -margin && needsNegatives(context, data) &&
-      (bounds.high <= 0 || std::isfinite(bounds.low)))
+  if (grid.span.low >= 0 && bounds.low < -margin && (bounds.high <= 0 || std::isfinite(bounds.low)))
     sign = "negative";
   else if (grid.span.high <= 0 && bounds.high > margin &&
            (bounds.low >= 0 || (needsNegatives(context, data) && bounds.isBounded())))
     sign = "positive";
-  bool wasCalibrated = data->producer && !context.fact(data).constant && !hasTrait(*data->producer, Trait::Squashes) &&
-                       bounds.low < 0 && bounds.high > 0 &&
+  bool wasCalibrated = data->producer && !context.fact(beforeLayoutChanges(data)).constant &&
+                       !hasTrait(*data->producer, Trait::Squashes) && bounds.low < 0 && bounds.high > 0 &&
                        context.get<Bounds>().of(data->producer->operand(0)).isBounded();
   if (!sign || wasCalibrated)
     return nullptr;
@@ -57,7 +58,7 @@ Diagnostic *reportSamples(RuleContext &context, const Node &node, const Grid &gr
       // A filler still masks if it stays very negative.
       bool isLost = isMask ? kept == 0 : std::abs(kept) < std::abs(sample.value) / 2;
       if (sample.isFinite() && isLost && std::abs(sample.value - kept) > 2 * grid.step)
-        return &context.report(*grid.scale, "{0} makes {1} of {2} {3}", *node.op, roughly(kept), roughly(sample.value),
+        return &context.report(*grid.scale, "{0} clips {2} to {1} {3}", *node.op, roughly(kept), roughly(sample.value),
                                when);
     }
     return nullptr;
@@ -68,7 +69,7 @@ Diagnostic *reportSamples(RuleContext &context, const Node &node, const Grid &gr
   if (!trace)
     return nullptr;
   for (const Trial &trial : context.get<Trials>().all)
-    if (const Witness::Fill *fill = trial.witness.fillOf(*trace->input); fill && (fill->isStated || fill->isMask))
+    if (const Witness::Fill *fill = trial.witness.fillOf(trace->input); fill && (fill->isStated || fill->isMask))
       if (const Range *range = trial.find(data))
         if (Diagnostic *diagnostic = report(range, trial.witness.describe(range->inputs), fill->isMask))
           return diagnostic;

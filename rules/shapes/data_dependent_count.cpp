@@ -44,6 +44,7 @@ std::pair<const Node *, const Node *> findSource(const RuleContext &context, con
 }
 
 void offerFix(const RuleContext &context, Diagnostic &diagnostic, const Node &node, int64_t count) {
+  constexpr int64_t kFirstOpsetWithIntegerMin = 12;
   ArrayRef<Dim> shape = context.operandFact(node, 0).shape;
   std::optional<SmallVector<int64_t>> target = context.operandFact(node, 1).ints();
   if (node.is("Split") && node.results.size() == 1 && node.result()) {
@@ -52,6 +53,12 @@ void offerFix(const RuleContext &context, Diagnostic &diagnostic, const Node &no
     });
   } else if (count == 1 && isSqueezeWithoutAxes(node)) {
     offerStaticSqueeze(context, diagnostic, node);
+  } else if (node.is("TopK") && node.function().opset() >= kFirstOpsetWithIntegerMin) {
+    diagnostic.fix(Safety::Unsafe, "take no more than there are", [&node](Rewriter &rewriter) {
+      wrapOperand(rewriter, node, 1, [&](Builder &builder, const Value *k) {
+        return builder.op("Min", {k, builder.axisSize(node.operand(0), node.intAttribute("axis", -1))});
+      });
+    });
   } else if (node.is("Reshape") && target && !target->empty() && !llvm::is_contained(*target, -1)) {
     // The entry that stands where the count does, if the others make up the rest.
     const Dim *counted = llvm::find_if_not(shape, dependsOnInputsAlone);
@@ -116,6 +123,8 @@ void check(RuleContext &context) {
                                  .report(*node, "{0} fails when {1} finds {2}", *node->op, describe(*source),
                                          count == 0 ? "nothing" : counted(count, "element"))
                                  .note(message);
+    if (reader != node)
+      diagnostic.note(str("the count reaches it through {0}", describe(*reader)));
     offerFix(context, diagnostic, *reader, count);
   }
 }
@@ -138,7 +147,7 @@ scores decides the count.
 |---|---|---|
 | `masks.split([len(boxes)])`, `x.view(len(keep), 4)` | `boxes.shape[0]`, `x.view(-1, 4)` | removes the Split; writes -1 |
 | `(scores > t).nonzero().squeeze()` | `.squeeze(1)` | names the axes |
-| `kept.topk(100)`, `kept[0]` | `topk` before the threshold | none |
+| `kept.topk(100)`, `kept[0]` | `topk` before the threshold | limits `k` to the count |
 )md",
       .help = "take the count from the tensor's shape, and allow for one element and for none",
       .whyNoFix = "the file does not say what should happen then",

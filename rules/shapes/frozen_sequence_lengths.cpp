@@ -14,8 +14,9 @@ void check(const Node &node, RuleContext &context) {
   int64_t longest = *llvm::max_element(*lengths);
   Diagnostic &diagnostic =
       context
-          .report(node.operands[kLengths], "{0} takes its sequences to be {1} steps long, but their axis is {2}",
-                  *node.op, longest, steps)
+          .report(node.operands[kLengths],
+                  "{0} takes its sequences to be {1} steps long, but their length is the dynamic {2}", *node.op,
+                  longest, steps)
           .note(str("it fails below {0} steps, and ignores any after them", longest));
   if (llvm::all_equal(*lengths))
     diagnostic.fix(Safety::Unsafe, "drop sequence_lens, so that every step counts",

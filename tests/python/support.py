@@ -76,9 +76,11 @@ def outputs_of(path, feed):
     return list(_verify.run(_verify.load(str(path)), feed).values())
 
 
-def assert_same_values(path, reference, sizes=None):
+def assert_same_values(path, reference, sizes=None, fed=None):
     """Feeds both models, by position, the inputs that the reference declares, at two sizes."""
     names = [value.name for value in _verify.load(str(path), optimised=True).get_inputs()]
     for seed in (0, 1):
         feed = seeded_feed(reference, seed, sizes)
+        for name, values in (fed or {}).items():
+            feed[name] = np.array(values, feed[name].dtype)
         _verify.difference(outputs_of(path, dict(zip(names, feed.values(), strict=True))), outputs_of(reference, feed))

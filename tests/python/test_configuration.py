@@ -101,6 +101,7 @@ def test_an_unfixable_rule_is_reported_and_left(project):
         ('input = ["positions=float"]', ["--input=positions=int64[1,2]"], None),
         ("dim = { bacth = 1 }", [], "unknown-axis"),
         ("dim = { batch = 1 }", [], None),
+        ('range = { nothing = " -1 : 1.5 " }', [], "unknown-axis"),
     ],
 )
 def test_settings_reach_the_rules(project, configuration, flags, expected):

@@ -155,3 +155,11 @@ def test_the_package_has_the_syntax_of_python_3_8():
 def test_the_manuals_examples():
     exec("".join(examples("python.md", "python")), {})
     assert onnx_lint.lint("repaired.onnx").passed
+
+
+def test_a_range_is_a_pair_of_numbers():
+    model = parse("g (float16[n] x) => (float16[n] y) { y = Mul (x, x) }")
+    assert not onnx_lint.lint(model, isolated=True, range={"x": (-1, 1)}).findings
+    assert [finding.rule for finding in onnx_lint.lint(model, isolated=True, range={"x": (0, 300.5)}).findings] == [
+        "float16-overflow"
+    ]

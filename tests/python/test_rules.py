@@ -48,7 +48,8 @@ def test_fix_settles_and_computes_the_right_values(case, tmp_path):
     if not case.directives("checker refuses"):
         onnx.checker.check_model(fixed, full_check=True)
     reference = save(onnx.parser.parse_model(case.reference), tmp_path / "reference.onnx") if case.reference else binary
-    assert_same_values(fixed, reference, *map(ast.literal_eval, case.directives("sizes")))
+    sizes, fed = (next(map(ast.literal_eval, case.directives(key)), None) for key in ("sizes", "fed"))
+    assert_same_values(fixed, reference, sizes, fed)
 
 
 @pytest.mark.parametrize(

@@ -98,3 +98,15 @@ def test_a_size_given_for_checking_does_not_leak_into_a_dynamic_model(option, tm
     run(option, "-o", tmp_path / "free.onnx", path)
     run(option, "--dim=n=1", "-o", tmp_path / "bound.onnx", path)
     assert (tmp_path / "bound.onnx").read_bytes() == (tmp_path / "free.onnx").read_bytes()
+
+
+def test_the_tables_limit_the_values_of_inputs(tmp_path):
+    graph = (
+        "g (int64[n] ids, int64[n] lengths) => (float[n, 8] y) <int64 one = {1}, int64 zero = {0}> {"
+        + TABLE
+        + """words = Gather (table, ids)  last = Sub (lengths, one)  ends = Gather (table, last)
+        real = Greater (ids, zero)  marks = Cast <to = 7> (real)  counted = CumSum (marks, zero)
+        positions = Add (counted, one)  places = Gather (table, positions)  y = Sum (words, ends, places) }"""
+    )
+    limits = ["0 <= ids <= 511", "1 <= lengths <= 512", "n <= 510, not counting padding"]
+    assert summary(tmp_path, graph)["limits"] == limits

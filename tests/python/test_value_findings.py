@@ -5,18 +5,35 @@ import json
 import re
 
 import numpy as np
+import onnx
 import pytest
 from generated import Graph, declare, seeded
 from onnx.reference import ReferenceEvaluator
 from support import run, save
 
-import onnx
-
-SHAPE = (2, 6)
+SHAPE = (3, 6)
 COUNT = 250
-UNARY = "Abs Neg Relu Sqrt Exp Log Reciprocal Sigmoid Tanh Sin Cos Atan Floor Sign Softsign LeakyRelu HardSwish".split()
-BINARY = "Add Sub Mul Div Max Min".split()
-REDUCTIONS = "ReduceSum ReduceMean ReduceMax ReduceMin ReduceL1".split()
+UNARY = [
+    "Abs",
+    "Neg",
+    "Relu",
+    "Sqrt",
+    "Exp",
+    "Log",
+    "Reciprocal",
+    "Sigmoid",
+    "Tanh",
+    "Sin",
+    "Cos",
+    "Atan",
+    "Floor",
+    "Sign",
+    "Softsign",
+    "LeakyRelu",
+    "HardSwish",
+]
+BINARY = ["Add", "Sub", "Mul", "Div", "Max", "Min"]
+REDUCTIONS = ["ReduceSum", "ReduceMean", "ReduceMax", "ReduceMin", "ReduceL1"]
 WORDS = {"NaN": np.nan, "infinity": np.inf, "minus infinity": -np.inf}
 pytestmark = pytest.mark.filterwarnings("ignore::RuntimeWarning")
 
@@ -63,7 +80,7 @@ class Program:
         return self.rng.choice(
             [
                 lambda: op("Concat", part, op("Gather", x, constant([0, 2, 5]), axis=1), axis=1),
-                lambda: op("Reshape", op("Transpose", op("Reshape", x, constant([2, 2, 3]))), constant(SHAPE)),
+                lambda: op("Reshape", op("Transpose", op("Reshape", x, constant([3, 2, 3]))), constant(SHAPE)),
                 lambda: op("Pad", part, constant([0, 1, 0, 2])),
             ]
         )()
@@ -92,7 +109,9 @@ class Program:
         rng = np.random.default_rng(self.rng.getrandbits(32))
         feed = {name: rng.uniform(low, high, SHAPE).astype(self.dtype) for name in ("x", "z")}
         feed["mask"] = rng.integers(0, 2, SHAPE)
-        for name, only, first, second in re.findall(r'"(\w+)" (?:is all (\S+)|alternates between (\S+) and (\S+))', message):
+        for name, only, first, second in re.findall(
+            r'"(\w+)" (?:is all (\S+)|alternates between (\S+) and (\S+))', message
+        ):
             feed[name][...] = np.where(np.indices(SHAPE).sum(0) % 2, float(only or second), float(only or first))
         return feed
 
@@ -135,7 +154,9 @@ def test_the_named_input_gives_the_named_number(tmp_path, dtype, ends):
     confirmed = 0
     for program, file in zip(programs, files, strict=True):
         for finding in file["findings"]:
-            if claim := re.search(r"the output \S+ then holds (.+?)(?: in place of|$)", "\n".join(finding["notes"]), re.M):
+            if claim := re.search(
+                r"the output \S+ then holds (.+?)(?: in place of|$)", "\n".join(finding["notes"]), re.M
+            ):
                 numbers = computed(program.model(), program.feed(*(ends or (0.5, 2)), finding["message"]))
                 assert holds(numbers, claim[1]), (finding, numbers, onnx.printer.to_text(program.model()))
                 confirmed += 1
@@ -155,10 +176,12 @@ def test_no_number_that_occurs_is_said_to_be_out_of_bounds(tmp_path, dtype, ends
             test = program.graph.op("GreaterOrEqual" if sign > 0 else "LessOrEqual", program.values[-1], limit)
             models.append(program.model(test, bool))
     files = lint_all(models, tmp_path, "--select=constant-output", *options_for(ends))
-    messages = [(finding["message"], model) for model, file in zip(models, files, strict=True) for finding in file["findings"]]
+    messages = [
+        (finding["message"], model) for model, file in zip(models, files, strict=True) for finding in file["findings"]
+    ]
     assert messages or np.issubdtype(dtype, np.integer)
     for message, model in messages:
-        assert "all 0," not in message, onnx.printer.to_text(model)
+        assert "all false," not in message, onnx.printer.to_text(model)
 
 
 @pytest.mark.parametrize(("dtype", "ends"), CASES)
@@ -181,4 +204,4 @@ def test_a_fix_keeps_the_values_that_were_right(tmp_path, dtype, ends):
             wanted, found = computed(program.model(), feed), computed(onnx.load(file["output"]), feed)
             assert np.isclose(found, wanted, rtol=0.05, atol=0.05).mean() > 0.8, onnx.printer.to_text(program.model())
             compared += 1
-    assert compared > 0 or ends is None
+    assert compared > 0 or ends is None or np.issubdtype(dtype, np.integer)

@@ -7,6 +7,13 @@
 
 namespace onnxlint {
 
+namespace {
+
+/// A sum of products has no useful bounds, and calibration makes those of a quantised tensor its type's.
+bool endsSearch(const Node &node) { return hasTrait(node, Trait::Contracts) || node.op->name == "QuantizeLinear"; }
+
+} // namespace
+
 const Range &Bounds::LazyTable::rangeOf(const Value *value) {
   constexpr unsigned kDeepest = 32;
   if (!value || !value->graph->function->isMain)
@@ -14,7 +21,7 @@ const Range &Bounds::LazyTable::rangeOf(const Value *value) {
   if (value->kind == Value::Kind::Input && value->graph->isMain() && !factOf(value).constant && !find(value))
     return store(*value, fedRange(*value, factOf(value), analyses_.settings()));
   const Node *producer = value->producer;
-  if (producer && !factOf(value).constant && !hasTrait(*producer, Trait::Contracts) && depth_ < kDeepest &&
+  if (producer && !factOf(value).constant && !endsSearch(*producer) && depth_ < kDeepest &&
       visited_.insert(producer).second) {
     llvm::SaveAndRestore deeper(depth_, depth_ + 1);
     derive(*producer);

@@ -38,6 +38,16 @@ bool isFarOff(const Sample &sample, bool countsEveryDigit) {
   return countsEveryDigit ? error > 0 : error > std::max(kLeast, kShare * std::abs(sample.exact));
 }
 
+/// Minus infinity may be a mask, and a node that only moves or maps numbers may lead to a guard.
+bool isPastRescue(const Sample &sample, const Node &reader) {
+  if (!sample.loss || sample.isFinite() || sample.value == -HUGE_VAL)
+    return false;
+  bool leadsOn = hasTrait(reader, Trait::IsPointwise | Trait::Reduces | Trait::Squashes | Trait::Scans) ||
+                 operationOf(reader) != Operation::Other;
+  return hasTrait(reader, Trait::Contracts | Trait::HasParameters) ||
+         (!sample.isVague && !leadsOn && reader.op->inDefaultDomain);
+}
+
 /// A caller who feeds a divisor, or the operand of Log or Sqrt, knows not to feed 0. That is unless the model is meant
 /// to take one: Atan makes an angle of the infinite quotient.
 bool isCallersConcern(const Harm &harm, const Instance &facts) {
@@ -46,7 +56,7 @@ bool isCallersConcern(const Harm &harm, const Instance &facts) {
     return false;
   bool divides = operationOf(node) == Operation::Divide || operationOf(node) == Operation::Remainder;
   std::optional<InputTrace> trace = traceToInput(node.operand(divides ? 1 : 0), facts);
-  const Witness::Fill *fill = trace ? harm.trial->witness.fillOf(*trace->input) : nullptr;
+  const Witness::Fill *fill = trace ? harm.trial->witness.fillOf(trace->input) : nullptr;
   return fill && !fill->isStated && !(fill->isMask && !divides) &&
          llvm::none_of(node.result()->uses(), [](const Use &use) { return use.user->is("Atan"); });
 }
@@ -67,6 +77,9 @@ Trial::Trial(AnalysisManager &analyses, Witness followed)
       range = bothOf(range, Range::uniform(Sample::of(fill.second, areCounts)));
       range.layout = Range::Layout::Alternating;
     }
+    if (fill.isPartial)
+      range = bothOf(range, Range::between(fill.first, INFINITY));
+    assumesInnerValues_ |= fill.input->producer != nullptr;
     range.inputs = Witness::bitOf(index);
     table.store(*fill.input, range);
   }
@@ -88,6 +101,9 @@ void Trial::walk(const Graph &graph, RangeTable &table) {
   order_.forEachNodeInOrder(graph, [&](const Node &node) {
     if (node.hasSubgraphs)
       return node.is("If") ? followBranch(node, table) : void();
+    // The witness says what this node gives, unless its inputs decide that.
+    if (assumesInnerValues_ && witness.fillOf(node.result()) && !hasSamples(table.find(node.operand(0))))
+      return;
     if (effortLeft_ < 0 || !isWorthDeriving(node, table))
       return;
     --effortLeft_;
@@ -170,7 +186,7 @@ void Trial::checkWhatEndsAt(const Node &node, const RangeTable &table) {
     if (!range || (hasSamples(table.find(node.result())) && !isPosition))
       continue;
     for (const Sample &sample : range->samples)
-      if (isFarOff(sample, !isFloat(table.factOf(use.value).elem())))
+      if (isFarOff(sample, !isFloat(table.factOf(use.value).elem())) || isPastRescue(sample, node))
         harms.push_back({this, sample, use.value, &node, range->inputs});
   }
 }
@@ -189,6 +205,12 @@ Trials::Trials(AnalysisManager &analyses) {
         blamed.insert(harm.loss().node);
         harms.push_back(harm);
       }
+  // In one trial a Cast loses a digit, and in the next the Add after it does.
+  std::erase_if(harms, [&](const Harm &harm) {
+    return harm.loss().kind == Loss::Kind::Inexact && llvm::any_of(harm.loss().node->operands, [&](const Use &use) {
+             return use.value && blamed.contains(use.value->producer);
+           });
+  });
 }
 
 } // namespace onnxlint

@@ -58,7 +58,7 @@ private:
   std::deque<RangeTable> tables_;
   int64_t effortLeft_;
   unsigned callDepth_ = 0;
-  bool hasLoss_ = false;
+  bool hasLoss_ = false, assumesInnerValues_ = false;
 };
 
 /// What goes wrong for the ordinary inputs.

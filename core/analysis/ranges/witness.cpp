@@ -1,5 +1,8 @@
 #include "core/analysis/ranges/witness.h"
 
+#include "core/analysis/data_dependence.h"
+#include "core/analysis/ranges/input_trace.h"
+#include "core/families/operator_info.h"
 #include "core/support/text.h"
 
 namespace onnxlint {
@@ -61,6 +64,8 @@ bool hasEnds(const FedTensor &tensor) {
   return !tensor.isMask && (tensor.isStated || (tensor.isSignal && tensor.range.isBounded()));
 }
 
+bool isStatedInteger(const FedTensor &tensor) { return tensor.isStated && tensor.isWhole; }
+
 void addEnds(ArrayRef<FedTensor> tensors, std::vector<Witness> &witnesses) {
   auto add = [&](function_ref<Witness::Fill(const FedTensor &)> choose) {
     witnesses.push_back(witnessOf(tensors, 1, [&](const FedTensor &tensor) {
@@ -71,7 +76,7 @@ void addEnds(ArrayRef<FedTensor> tensors, std::vector<Witness> &witnesses) {
   add([](const FedTensor &tensor) { return tensor.at(tensor.range.low); });
   add([](const FedTensor &tensor) { return tensor.at(tensor.range.high, tensor.range.low); });
   // A narrow float may hold the highest integer by chance, but not its neighbour too.
-  if (llvm::any_of(tensors, [](const FedTensor &tensor) { return tensor.isStated && tensor.isWhole; }))
+  if (llvm::any_of(tensors, isStatedInteger))
     add([](const FedTensor &tensor) { return tensor.at(tensor.range.high - (tensor.isWhole ? 1 : 0)); });
   constexpr ptrdiff_t kMostOpposed = 4;
   if (ptrdiff_t count = llvm::count_if(tensors, hasEnds); count > 1 && count <= kMostOpposed)
@@ -81,15 +86,72 @@ void addEnds(ArrayRef<FedTensor> tensors, std::vector<Witness> &witnesses) {
       });
 }
 
+/// A quotient that is rounded down changes just below each multiple of its divisor, so a small error shows there.
+void addLastBeforeMultiple(ArrayRef<FedTensor> tensors, const Instance &facts, std::vector<Witness> &witnesses) {
+  constexpr size_t kMostDivisors = 4;
+  SmallVector<std::pair<const Value *, double>> tried;
+  for (const Node &node : facts.function->body->nodes) {
+    bool divides = operationOf(node) == Operation::Divide || operationOf(node) == Operation::Remainder;
+    std::optional<double> divisor = divides ? facts[node.operand(1)].scalar() : std::nullopt;
+    std::optional<InputTrace> trace = divisor > 1 ? traceToInput(node.operand(0), facts) : std::nullopt;
+    if (!trace || trace->offset != 0 || tried.size() == kMostDivisors ||
+        llvm::is_contained(tried, std::pair(trace->input, *divisor)))
+      continue;
+    tried.emplace_back(trace->input, *divisor);
+    witnesses.push_back(witnessOf(tensors, 1, [&](const FedTensor &tensor) {
+      double last = std::ceil(std::floor(tensor.range.high / *divisor) * *divisor) - 1;
+      return tensor.value == trace->input && isStatedInteger(tensor) ? std::optional(tensor.at(last)) : std::nullopt;
+    }));
+  }
+}
+
+/// Each class of a classifier wins for some input, and so does its last.
+std::optional<Witness::Fill> lastChoice(const Node &node, const Instance &facts) {
+  std::optional<int64_t> length = hasTrait(node, Trait::Reduces) ? choiceLength(node, facts).constant() : std::nullopt;
+  if (!(length > 1) || !node.result() || !node.result()->firstUse || !isFloat(facts[node.operand(0)].elem()) ||
+      !dependsOnData(node.operand(0), true))
+    return std::nullopt;
+  auto last = static_cast<double>(*length - 1);
+  return Witness::Fill{node.result(), last, last, false, false};
+}
+
+/// A Relu gives zeros all the time, and in float16 so does a Softmax or a Sigmoid. A guard after one shows that the
+/// author expected that.
+std::optional<Witness::Fill> guardedZero(const Node &node, const Instance &facts) {
+  const Node *source = isVanishedGuard(node, facts) ? node.operand(0)->producer : nullptr;
+  if (!source || !(source->is("Relu") || source->is("Softmax") || source->is("Sigmoid")))
+    return std::nullopt;
+  return Witness::Fill{source->result(), 0, 0, false, false, true};
+}
+
+void addInnerValues(ArrayRef<FedTensor> tensors, const Instance &facts, std::vector<Witness> &witnesses) {
+  constexpr size_t kMostFills = 32;
+  Witness witness = witnessOf(tensors, 1, [](const FedTensor &tensor) {
+    return tensor.isStated ? std::optional(tensor.at(tensor.range.high)) : std::nullopt;
+  });
+  size_t inputCount = witness.fills.size();
+  for (const Node &node : facts.function->body->nodes)
+    for (auto *find : {lastChoice, guardedZero})
+      if (std::optional<Witness::Fill> fill = find(node, facts); fill && witness.fills.size() < inputCount + kMostFills)
+        witness.fills.push_back(*fill);
+  if (witness.fills.size() > inputCount)
+    witnesses.push_back(std::move(witness));
+}
+
 } // namespace
 
 std::string Witness::describe(uint64_t bits) const {
   constexpr size_t kMostNamed = 4;
   SmallVector<std::string> parts;
   for (auto [index, fill] : llvm::enumerate(fills))
-    if (bits & bitOf(index))
+    if ((bits & bitOf(index)) && fill.isPartial)
+      parts.push_back(str("\"{0}\" holds a {1}", fill.input->name, roughly(fill.first)));
+    else if ((bits & bitOf(index)) && fill.input->producer)
+      parts.push_back(
+          str("{0} picks entry {1} for \"{2}\"", *fill.input->producer->op, roughly(fill.first), fill.input->name));
+    else if (bits & bitOf(index))
       parts.push_back(str(fill.first == fill.second ? "\"{0}\" is all {1}" : "\"{0}\" alternates between {1} and {2}",
-                          fill.input->name, number(fill.first), number(fill.second)));
+                          fill.input->name, roughly(fill.first), roughly(fill.second)));
   if (parts.size() > kMostNamed) {
     parts.resize(kMostNamed);
     parts.emplace_back("so on");
@@ -102,9 +164,17 @@ bool Witness::isStated(uint64_t bits) const {
                       [&](const auto &entry) { return !(bits & bitOf(entry.index())) || entry.value().isStated; });
 }
 
-const Witness::Fill *Witness::fillOf(const Value &input) const {
-  auto found = std::ranges::find(fills, &input, &Fill::input);
+const Witness::Fill *Witness::fillOf(const Value *input) const {
+  auto found = std::ranges::find(fills, input, &Fill::input);
   return found == fills.end() ? nullptr : &*found;
+}
+
+bool isVanishedGuard(const Node &node, const Instance &facts) {
+  if (facts[node.result()].elem() != ElemType::Float16 || !node.operand(0) ||
+      !(node.is("Add") || node.is("Max") || node.is("Clip")))
+    return false;
+  std::optional<double> guard = facts[beforeLayoutChanges(node.operand(1))].scalar();
+  return guard && roundTo(ElemType::Float16, *guard) == 0;
 }
 
 Range fedRange(const Value &input, const Fact &fact, const Settings &settings) {
@@ -134,6 +204,9 @@ std::vector<Witness> ordinaryInputs(AnalysisManager &analyses) {
     witnesses.push_back(witnessOf(tensors, 0, leaveOpen));
   if (llvm::any_of(tensors, hasEnds))
     addEnds(tensors, witnesses);
+  if (llvm::any_of(tensors, isStatedInteger))
+    addLastBeforeMultiple(tensors, analyses.get<ShapeAnalysis>().main(), witnesses);
+  addInnerValues(tensors, analyses.get<ShapeAnalysis>().main(), witnesses);
   return witnesses;
 }
 

@@ -8,12 +8,15 @@ namespace onnxlint {
 /// An input to the model that a sentence can name. Inputs that it does not fill may hold any finite numbers.
 struct Witness {
   struct Fill {
+    /// An input; or a value inside the model that ordinary inputs are sure to give this number, such as an ArgMax's.
     const Value *input;
     /// If these differ, they alternate along every axis.
     double first, second;
     /// The user said that such numbers are fed.
     bool isStated;
     bool isMask;
+    /// Only some element holds the number, and none is lower.
+    bool isPartial = false;
   };
   std::vector<Fill> fills;
 
@@ -22,8 +25,11 @@ struct Witness {
   /// `when "x" is all 0`, of the fills that have these bits.
   std::string describe(uint64_t bits) const;
   bool isStated(uint64_t bits) const;
-  const Fill *fillOf(const Value &input) const;
+  const Fill *fillOf(const Value *input) const;
 };
+
+/// Whether the node adds a constant to its operand, or keeps it above one, that is 0 in float16.
+bool isVanishedGuard(const Node &node, const Instance &facts);
 
 /// What callers may feed: the stated range as far as the type holds it. Unbounded for most inputs.
 Range fedRange(const Value &input, const Fact &fact, const Settings &settings);
