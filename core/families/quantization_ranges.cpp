@@ -26,7 +26,9 @@ Range dequantizeRange(RangeContext &op) {
   if (!zeroPoint)
     return {};
   Range all = Range::ofType(op.fact(0).elem());
-  return op.pointwise({{op.in(0).saysNothing() ? all : op.in(0), &op.fact(0)}, {op.in(1)}, {*zeroPoint}},
+  // A quantised weight fills its type, and is not worth reading.
+  bool isWeight = op.fact(0).constant && op.fact(0).elementCount() > int64_t{limits::kFoldedElements};
+  return op.pointwise({{isWeight || op.in(0).saysNothing() ? all : op.in(0), &op.fact(0)}, {op.in(1)}, {*zeroPoint}},
                       [](double level, double scale, double zero) { return (level - zero) * scale; });
 }
 

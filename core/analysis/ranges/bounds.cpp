@@ -10,7 +10,9 @@ namespace onnxlint {
 namespace {
 
 /// A sum of products has no useful bounds, and calibration makes those of a quantised tensor its type's.
-bool endsSearch(const Node &node) { return hasTrait(node, Trait::Contracts) || node.op->name == "QuantizeLinear"; }
+bool endsSearch(const Node &node, const Fact &result) {
+  return hasTrait(node, Trait::Contracts) || (node.op->name == "QuantizeLinear" && result.elementCount() != 1);
+}
 
 } // namespace
 
@@ -21,7 +23,7 @@ const Range &Bounds::LazyTable::rangeOf(const Value *value) {
   if (value->kind == Value::Kind::Input && value->graph->isMain() && !factOf(value).constant && !find(value))
     return store(*value, fedRange(*value, factOf(value), analyses_.settings()));
   const Node *producer = value->producer;
-  if (producer && !factOf(value).constant && !endsSearch(*producer) && depth_ < kDeepest &&
+  if (producer && !factOf(value).constant && !endsSearch(*producer, factOf(value)) && depth_ < kDeepest &&
       visited_.insert(producer).second) {
     llvm::SaveAndRestore deeper(depth_, depth_ + 1);
     derive(*producer);
