@@ -1,5 +1,6 @@
 #include "core/analysis/axis_factors.h"
 
+#include "core/analysis/batch_flow.h"
 #include "core/families/operator_info.h"
 
 namespace onnxlint {
@@ -14,8 +15,9 @@ void addFactors(const Value *value, size_t axis, const Instance &facts, int &ste
   const Node *node = value->producer;
   if (size == 1)
     return;
-  // A static axis is regrouped on purpose too often, as into heads.
-  bool isProduct = size.isSymbolic() && !size.asAtom();
+  // An axis is split by a constant on purpose too often, as into heads or halves; but a batch never is.
+  SmallVector<const Atom *, 4> symbols = size.asAtom() ? SmallVector<const Atom *, 4>() : symbolsOf(size);
+  bool isProduct = symbols.size() > 1 || (symbols.size() == 1 && isBatchAxis(*symbols.front(), facts));
   if (!node || !isProduct || --stepsLeft < 0)
     return factors.push_back(size);
   ArrayRef<Dim> source = facts[node->operand(0)].shape;

@@ -49,6 +49,15 @@ std::optional<int64_t> singleRowRead(const Node &node, const Instance &facts, co
   return rows && rows->size() == 1 ? std::optional(rows->front()) : std::nullopt;
 }
 
+/// For `softmax(x - x.max())` and `x[0] * 0`.
+bool cancelsOut(const Node &node, const Instance &facts) {
+  const Node *user = node.result() ? node.result()->soleUser() : nullptr;
+  if (user && user->is("Mul"))
+    return facts[user->operand(0)].scalar() == 0 || facts[user->operand(1)].scalar() == 0;
+  const Node *next = user && user->result() ? user->result()->soleUser() : nullptr;
+  return node.is("ReduceMax") && next && user->is("Sub") && (next->is("Exp") || hasTrait(*next, Trait::Chooses));
+}
+
 /// Walks the graph once for one batch. Each value carries whether it differs by row, and the first crossing behind it.
 class CrossingFinder {
 public:
@@ -59,6 +68,9 @@ public:
     // Lengths and masks are compared across a batch to choose a size, soundly.
     if (!isFloat(data.elem()) || hasTrait(node, Trait::IsPointwise | Trait::Reshapes) ||
         countBatchAxes(data.shape, batch_) == 0)
+      return std::nullopt;
+    // A matrix has no other axis to attend along, so its rows are a set.
+    if ((data.rank() == 2 && countBatchAxes(data.shape, batch_) == 2) || cancelsOut(node, facts_))
       return std::nullopt;
     std::optional<int64_t> row = singleRowRead(node, facts_, batch_);
     if (!row && countBatchAxes(combinedAxes(node, facts_), batch_) == 0)
@@ -94,7 +106,8 @@ private:
   /// A matrix of scores between two batches is compared along one of them on purpose.
   bool hasRowsOfSamples(const Value &output) const {
     ArrayRef<Dim> shape = facts_[&output].shape;
-    return countBatchAxes(shape, batch_) == 1 && llvm::none_of(shape, [&](Dim size) {
+    return countBatchAxes(shape, batch_) == 1 && llvm::is_contained(shape, sizeOf(batch_)) &&
+           llvm::none_of(shape, [&](Dim size) {
              return size.asSymbol() && size.asSymbol() != &batch_ && isBatchAxis(*size.asSymbol(), facts_);
            });
   }

@@ -65,14 +65,14 @@ std::optional<FedSizes::Breach> findBreach(const ShapeAnalysis &shapes, const Ax
 std::optional<FedSizes::Breach> tryFedSizes(AnalysisManager &analyses, const AxisSizes &sizes) {
   const auto &usual = analyses.get<ShapeAnalysis>();
   ShapeAnalysis concrete(analyses, assumingSizes(sizes));
-  const Fault *fault = firstNewFailure(concrete, usual);
-  if (!fault)
+  std::vector<const Fault *> faults = newFailures(concrete, usual);
+  if (faults.empty())
     return std::nullopt;
   SmallVector<std::string> texts;
   for (const Atom *axis : usual.inputAxes())
     if (sizes.contains(axis))
       texts.push_back(str("{0} = {1}", sizeOf(*axis), sizes.lookup(axis)));
-  return FedSizes::Breach{fault->node, joined(texts), "", fault->message};
+  return FedSizes::Breach{faults.front()->node, joined(texts), "", faults.front()->message};
 }
 
 } // namespace

@@ -40,15 +40,16 @@ ShapeAnalysis::Assumptions assumingSizes(const AxisSizes &sizes) {
   return assumptions;
 }
 
-const Fault *firstNewFailure(const ShapeAnalysis &tried, const ShapeAnalysis &usual) {
+std::vector<const Fault *> newFailures(const ShapeAnalysis &tried, const ShapeAnalysis &usual) {
   DenseSet<const Node *> failing;
   for (const Fault &fault : usual.main().faults)
     failing.insert(fault.node);
+  std::vector<const Fault *> faults;
   for (const Fault &fault : tried.main().faults)
     if (!fault.mayNotHappen && !fault.oddity && !fault.isInDeadBranch && !fault.restsOnAxisNames &&
-        !failing.contains(fault.node))
-      return &fault;
-  return nullptr;
+        failing.insert(fault.node).second)
+      faults.push_back(&fault);
+  return faults;
 }
 
 std::string positionalAxisName(const Value &input, size_t axis) { return str("{0}[{1}]", input.name, axis); }

@@ -106,8 +106,8 @@ const ShapeAnalysis &shapesWithEmptyAxes(AnalysisManager &analyses);
 const ShapeAnalysis &exactShapes(AnalysisManager &analyses);
 
 ShapeAnalysis::Assumptions assumingSizes(const AxisSizes &sizes);
-/// The first node of the main function that is sure to fail in `tried`, and has no fault in `usual`.
-const Fault *firstNewFailure(const ShapeAnalysis &tried, const ShapeAnalysis &usual);
+/// The nodes of the main function that are sure to fail in `tried`, and have no fault in `usual`.
+std::vector<const Fault *> newFailures(const ShapeAnalysis &tried, const ShapeAnalysis &usual);
 
 /// What `--dim` calls an axis that has no name: `input[0]`.
 std::string positionalAxisName(const Value &input, size_t axis);

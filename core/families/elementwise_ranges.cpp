@@ -106,10 +106,20 @@ Range clipRange(RangeContext &op) {
   return isDisputed ? Range() : range;
 }
 
+/// `int8(x + 128)` wraps twice on purpose, and gives x - 128.
+bool recentresBytes(RangeContext &op) {
+  const Node *shift = op.node.operand(0)->producer;
+  bool changesSign = traits(op.fact(0).elem()).bits == 8 && traits(op.result.elem()).bits == 8;
+  return changesSign && shift && (shift->is("Add") || shift->is("Sub")) &&
+         std::abs(op.factOf(shift->operand(1)).scalar().value_or(0)) == 128;
+}
+
 Range castRange(RangeContext &op) {
   ElemType to = op.result.elem();
   if (!isPlainNumber(op.fact(0).elem()))
     return {};
+  if (recentresBytes(op))
+    return Range::ofType(to);
   return rangeOfUnary(op, [&](double x) { return to == ElemType::Bool ? x != 0 : isFloat(to) ? x : std::trunc(x); });
 }
 

@@ -26,9 +26,13 @@ Range dequantizeRange(RangeContext &op) {
   if (!zeroPoint)
     return {};
   Range all = Range::ofType(op.fact(0).elem());
-  // A quantised weight fills its type, and is not worth reading.
-  bool isWeight = op.fact(0).constant && op.fact(0).elementCount() > int64_t{limits::kFoldedElements};
-  return op.pointwise({{isWeight || op.in(0).saysNothing() ? all : op.in(0), &op.fact(0)}, {op.in(1)}, {*zeroPoint}},
+  // A quantised weight that is only computed with is not worth reading.
+  bool isPassedOn = llvm::any_of(op.node.result()->uses(), [](const Use &use) {
+    return operationOf(*use.user) == Operation::Move || hasTrait(*use.user, Trait::MarksPrecision);
+  });
+  bool takesType = op.fact(0).constant ? !isPassedOn && op.fact(0).elementCount() > int64_t{limits::kFoldedElements}
+                                       : op.in(0).saysNothing();
+  return op.pointwise({{takesType ? all : op.in(0), &op.fact(0)}, {op.in(1)}, {*zeroPoint}},
                       [](double level, double scale, double zero) { return (level - zero) * scale; });
 }
 

@@ -14,6 +14,17 @@ auto interestOf(const Sample &sample) {
 
 } // namespace
 
+void Grounds::add(const Grounds &other) {
+  hasMore |= other.hasMore;
+  areStated &= other.areStated;
+  for (const Value *input : other.inputs) {
+    auto *place = llvm::find_if(inputs, [&](const Value *entry) { return !entry || entry == input; });
+    if (input && place != inputs.end())
+      *place = input;
+    hasMore |= input && place == inputs.end();
+  }
+}
+
 Range Range::uniform(const Sample &sample) {
   Range range{.samples = {sample}, .layout = Layout::Uniform};
   if (!std::isnan(sample.value))

@@ -52,6 +52,17 @@ struct Sample {
   bool isNan() const { return std::isnan(value) && !isVague; }
 };
 
+/// The first few of the witness's inputs that some samples rest on.
+struct Grounds {
+  std::array<const Value *, 4> inputs{};
+  bool hasMore = false;
+  /// The user said of them all that such numbers are fed.
+  bool areStated = true;
+
+  bool empty() const { return !inputs.front(); }
+  void add(const Grounds &other);
+};
+
 struct Range {
   static constexpr size_t kMostSamples = 4;
   enum class Layout : uint8_t {
@@ -68,8 +79,7 @@ struct Range {
   Layout layout = Layout::Scattered;
   /// Ranges that have the same hold their samples at the same positions, in order.
   const Value *pattern = nullptr;
-  /// A bit for each of the witness's inputs that the samples rest on.
-  uint64_t inputs = 0;
+  Grounds grounds;
   /// It comes of NaN or infinity. Without this, an element that no sample shows is taken to be finite.
   bool mayHoldNonFinite = false;
 

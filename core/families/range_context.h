@@ -39,6 +39,7 @@ public:
   bool has(size_t index) const { return node.operand(index) && !fact(index).absent; }
   const Range &in(size_t index) const { return source_.rangeOf(node.operand(index)); }
   const Fact &fact(size_t index) const { return source_.factOf(node.operand(index)); }
+  const Fact &factOf(const Value *value) const { return source_.factOf(value); }
   Operand operand(size_t index) const { return {in(index), &fact(index)}; }
   Range size(Dim dim) const { return source_.rangeOf(dim); }
 

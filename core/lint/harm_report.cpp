@@ -33,9 +33,9 @@ std::string describeLoss(const Loss &loss) {
 Diagnostic &reportHarm(RuleContext &context, const Harm &harm) {
   const Loss &loss = harm.loss();
   Diagnostic &diagnostic =
-      context.report(*loss.node, "{0} {1}", describeLoss(loss), harm.trial->witness.describe(harm.inputs));
+      context.report(*loss.node, "{0} {1}", describeLoss(loss), harm.trial->witness.describe(harm.grounds));
   std::string effect = describeSample(harm.sample);
-  if (!harm.sample.isFinite() && !isFloat(context.fact(harm.value).elem()))
+  if (!harm.sample.isFinite() && harm.value->graph->function->isMain && !isFloat(context.fact(harm.value).elem()))
     effect = "an arbitrary number";
   if (loss.isOfType() && std::isfinite(harm.sample.exact))
     effect += str(" in place of {0}", roughly(harm.sample.exact));

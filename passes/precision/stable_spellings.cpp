@@ -33,6 +33,11 @@ Spelling replacing(const Node &last, std::string title, std::function<const Valu
           }};
 }
 
+/// So that a difference of two is not NaN.
+const Value *aboveMinusInfinity(Builder &builder, const Value *x, ElemType elem) {
+  return builder.op("Max", {x, builder.scalar(elem, -largestFinite(elem))});
+}
+
 const Value *softplusTail(Builder &builder, const Value *x, ElemType elem) {
   const Value *small = builder.op("Exp", builder.op("Neg", builder.op("Abs", x)));
   return builder.op("Log", builder.op("Add", {small, builder.scalar(elem, 1)}));
@@ -53,7 +58,8 @@ Found respellLog(const Node &log, const Instance &facts) {
              *right = left ? producerIf(pair->operand(1), "Exp") : nullptr;
   if (right)
     return replacing(log, "compute it as Max(a, b) + Log(1 + Exp(-Abs(a - b)))", [=](Builder &builder) {
-      const Value *gap = builder.op("Sub", {left->operand(0), right->operand(0)});
+      const Value *gap = builder.op("Sub", {aboveMinusInfinity(builder, left->operand(0), elem),
+                                            aboveMinusInfinity(builder, right->operand(0), elem)});
       return builder.op("Add",
                         {builder.op("Max", {left->operand(0), right->operand(0)}), softplusTail(builder, gap, elem)});
     });
@@ -70,7 +76,8 @@ Found respellLog(const Node &log, const Instance &facts) {
   if (!axes || axes->empty())
     return std::nullopt;
   return replacing(log, "subtract the maximum before Exp, and add it after Log", [=](Builder &builder) {
-    const Value *x = exp->operand(0), *top = builder.reduce("ReduceMax", x, *axes, true);
+    const Value *x = exp->operand(0),
+                *top = aboveMinusInfinity(builder, builder.reduce("ReduceMax", x, *axes, true), elem);
     const Value *total = builder.reduce("ReduceSum", builder.op("Exp", builder.op("Sub", {x, top})), *axes, true);
     const Value *kept = builder.op("Add", {builder.op("Log", total), top});
     return sum->intAttribute("keepdims", 1) ? kept : builder.squeeze(kept, *axes);
@@ -104,6 +111,8 @@ Found respellDiv(const Node &div, const Instance &facts) {
 }
 
 Found respell(const Node &last, const Instance &facts) {
+  if (!last.result())
+    return std::nullopt;
   return last.is("Log") ? respellLog(last, facts) : last.is("Div") ? respellDiv(last, facts) : std::nullopt;
 }
 

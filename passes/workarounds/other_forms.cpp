@@ -132,7 +132,7 @@ void offerOtherForm(RuleContext &context, Diagnostic &diagnostic, const Fault &f
     offerPadFirst(context, diagnostic, node);
   else if (fault.attribute == "reduction")
     offerInFloat(context, diagnostic, fault);
-  else if (node.is("MatMulInteger") && fault.operand == 2)
+  else if (node.is("MatMulInteger") && fault.operand == 2 && node.result())
     offerRowZeroPoints(context, diagnostic, node);
   // The runtime ran it, and gave other values.
   if (fault.mayNotHappen && !fault.failsAtLoad && hasTrait(node, Trait::Pools) && fault.attribute == "auto_pad")

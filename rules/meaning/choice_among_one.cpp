@@ -14,24 +14,13 @@ bool isOneChannel(const RuleContext &context, const Node &node, size_t axis) {
                       [](const Use &use) { return use.index() == 1 && hasTrait(*use.user, Trait::Contracts); });
 }
 
-bool givesOutput(const Value *value, int depth = 0) {
-  constexpr int kDeepest = 4;
-  return value && (value->isOutput() || (depth < kDeepest && llvm::any_of(
-                                                                 value->uses(),
-                                                                 [&](const Use &use) {
-                                                                   return beforeLayoutChanges(use.user->result()) ==
-                                                                              beforeLayoutChanges(value) &&
-                                                                          givesOutput(use.user->result(), depth + 1);
-                                                                 })));
-}
-
 /// Only where one other axis is left, and a lone score was not meant for a Sigmoid.
 void offerOtherAxis(const RuleContext &context, Diagnostic &diagnostic, const Node &node, size_t axis) {
   ArrayRef<Dim> shape = context.operandFact(node, 0).shape;
   SmallVector<int64_t> others;
   for (size_t other = 1; other < shape.size(); ++other)
     others.append(shape[other] == 1 ? 0 : 1, static_cast<int64_t>(other));
-  bool weighsRows = !givesOutput(node.result()) && !hasTrait(node, Trait::Reduces);
+  bool weighsRows = !reachesOutput(node.result()) && !hasTrait(node, Trait::Reduces);
   if (others.size() == 1 && !hasTrait(node, Trait::Reduces) && (axis == 0 || weighsRows))
     diagnostic.fix(Safety::Unsafe, str("use axis {0}", others.front()),
                    [&node, other = others.front()](Rewriter &rewriter) {
@@ -57,10 +46,10 @@ void check(const Node &node, RuleContext &context) {
   if (hasTrait(node, Trait::Reduces) && !node.operand(0)->soleUser())
     return;
   size_t axis = choiceAxis(node, data.rank());
-  if (isOneChannel(context, node, axis) || (node.graph->isMain() && givesOutput(node.result()) &&
-                                            (axis == 0 || !llvm::any_of(node.result()->uses(), [](const Use &use) {
-                                               return hasTrait(*use.user, Trait::Contracts);
-                                             }))))
+  if (isOneChannel(context, node, axis) ||
+      (node.graph->isMain() && context.settings.dims.empty() && reachesOutput(node.result()) &&
+       (axis == 0 ||
+        !llvm::any_of(node.result()->uses(), [](const Use &use) { return hasTrait(*use.user, Trait::Contracts); }))))
     offerOtherAxis(context,
                    context.report({node, "axis"},
                                   "{0} chooses along axis {1} of {2}, which has one element, so it always gives {3}",

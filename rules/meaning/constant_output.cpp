@@ -47,11 +47,15 @@ bool namesOneState(StringRef input, StringRef output) {
 /// An exporter that turns a view into a copy loses what is written through it.
 void checkStates(RuleContext &context) {
   const Graph &graph = context.model.graph();
+  int searchesLeft = 256;
   for (const Declaration *output : graph.outputs) {
     const Fact &fact = context.fact(output->value);
     if (!isFloat(fact.elem()) || fact.rank() == 0 || context.get<Bounds>().of(output->value).only() != 0 ||
         dependsOnData(output->value, true))
       continue;
+    // Each takes a search of the inputs.
+    if (searchesLeft-- == 0)
+      return;
     auto state = llvm::find_if(graph.inputs, [&](const Declaration *input) {
       return context.fact(input->value).shape == fact.shape && namesOneState(input->value->name, output->value->name) &&
              llvm::any_of(input->value->uses(),

@@ -22,13 +22,22 @@ void checkSuppression(const Node &node, RuleContext &context) {
                    roughly(*threshold), roughly(highest));
 }
 
+/// A detector may have a level that no box is ever assigned to, and work.
+bool sizesOutput(const RuleContext &context, const Node &node) {
+  return llvm::any_of(context.model.graph().outputs, [&](const Declaration *output) {
+    return llvm::any_of(context.fact(output->value).shape,
+                        [&](Dim size) { return size.asSymbol() && size.asSymbol()->source == node.result(); });
+  });
+}
+
 void checkSelection(const Node &node, RuleContext &context) {
   if (node.is("NonMaxSuppression"))
     return checkSuppression(node, context);
   const Value *condition = node.operand(node.is("Compress") ? 1 : 0);
   const Fact &fact = context.fact(condition);
   const Node *test = condition ? condition->producer : nullptr;
-  if (test && !fact.constant && !fact.hasValues && !fact.extent && context.get<Bounds>().of(condition).only() == 0)
+  if (test && !fact.constant && !fact.hasValues && !fact.extent && context.get<Bounds>().of(condition).only() == 0 &&
+      sizesOutput(context, node))
     context.report(node, "{0} finds nothing for any input, since \"{1}\" is never true", *node.op, condition->name);
 }
 

@@ -1,5 +1,6 @@
 #include "core/analysis/axis_factors.h"
 #include "core/analysis/batch_flow.h"
+#include "core/analysis/data_dependence.h"
 #include "core/analysis/symbolic/dim_text.h"
 #include "core/lint/rule.h"
 
@@ -26,6 +27,12 @@ bool onlyBroadcastsOver(const RuleContext &context, const Value &value, const Fa
              [&](const Use &use) {
                const Fact &result = context.fact(use.user->result());
                if (!hasTrait(*use.user, Trait::IsPointwise) || (use.user->is("Clip") && use.index() > 0))
+                 return false;
+               // A count of all elements, as in a mean, would have to change too.
+               auto isSize = [&](const Use &other) {
+                 return !context.fact(other.value).constant && other.value && !dependsOnData(other.value, true);
+               };
+               if (llvm::any_of(use.user->operands, isSize))
                  return false;
                return result.elementCount() == 1
                           ? onlyBroadcastsOver(context, *use.user->result(), data, depth + 1)

@@ -27,10 +27,16 @@ std::string describeRepeat(const RuleContext &context, const Node &node) {
   return trace ? str("\"{0}\" names a place twice", trace->input->name) : "";
 }
 
+/// One number for every place that is named, however often, is a mask. With ones it is a histogram as likely as not.
+bool marksPlaces(const RuleContext &context, const Node &node) {
+  std::optional<double> update = context.get<Bounds>().of(node.operand(2)).only();
+  return update && *update != 1;
+}
+
 bool isOverwritingSum(const RuleContext &context, const Node &node) {
   const Node *user = node.result() ? node.result()->soleUser() : nullptr;
   return node.op->inDefaultDomain && node.stringAttribute("reduction", "none") == "none" && user && user->is("Add") &&
-         context.get<Bounds>().of(node.operand(0)).only() == 0;
+         context.get<Bounds>().of(node.operand(0)).only() == 0 && !marksPlaces(context, node);
 }
 
 void check(const Node &node, RuleContext &context) {

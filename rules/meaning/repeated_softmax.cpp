@@ -6,7 +6,7 @@ namespace {
 
 bool haveOneAxis(const RuleContext &context, const Node &first, const Node &second) {
   ArrayRef<Dim> before = context.fact(first.result()).shape, after = context.operandFact(second, 0).shape;
-  if (before == after && !second.operand(0)->producer->is("Transpose"))
+  if (second.operand(0) == first.result())
     return choiceAxis(first, before.size()) == choiceAxis(second, after.size());
   Dim length = choiceLength(first, context.instance());
   return length == choiceLength(second, context.instance()) && llvm::count(after, length) == 1;
@@ -28,8 +28,12 @@ void check(const Node &node, RuleContext &context) {
           .note(str("{0} makes them", describe(*first)));
   if (areAlike)
     diagnostic.fix(Safety::Unsafe,
-                   node.is("LogSoftmax") ? "take only the logarithm" : str("remove the second {0}", *node.op),
-                   [&node](Rewriter &rewriter) {
+                   node.is("LogSoftmax") ? "normalise only once" : str("remove the second {0}", *node.op),
+                   [&node, first](Rewriter &rewriter) {
+                     if (node.is("LogSoftmax") && node.operand(0) == first->result()) {
+                       rewriter.setOperand(node, 0, first->operand(0));
+                       return eraseIfUnused(rewriter, first);
+                     }
                      replaceNode(rewriter, node, [&](Builder &builder) {
                        return node.is("LogSoftmax") ? builder.op("Log", node.operand(0)) : node.operand(0);
                      });

@@ -6,11 +6,20 @@
 namespace onnxlint::rules::scrambling_reshape {
 namespace {
 
-/// Relative attention pads a matrix and reshapes it in order to shift each row by one more.
+/// Relative attention shifts each row by one more than the last: it may pad, then reshapes, drops a row, and reshapes
+/// back.
 bool shiftsRows(const Node &reshape) {
-  const Value *source = beforeLayoutChanges(reshape.operand(0));
-  return source && source->producer && (source->producer->is("Pad") || source->producer->is("Concat")) &&
-         llvm::any_of(reshape.result()->uses(), [](const Use &use) { return use.user->is("Slice"); });
+  auto comesFrom = [](const Node *node, StringRef name) {
+    return node && node->operand(0) && node->operand(0)->producer && node->operand(0)->producer->is(name);
+  };
+  auto leadsTo = [](const Node &node, function_ref<bool(const Node &)> test) {
+    return node.result() && llvm::any_of(node.result()->uses(), [&](const Use &use) { return test(*use.user); });
+  };
+  bool isPadded = comesFrom(&reshape, "Pad") || comesFrom(&reshape, "Concat");
+  return (comesFrom(&reshape, "Slice") && comesFrom(reshape.operand(0)->producer, "Reshape")) ||
+         leadsTo(reshape, [&](const Node &cut) {
+           return cut.is("Slice") && (isPadded || leadsTo(cut, [](const Node &back) { return back.is("Reshape"); }));
+         });
 }
 
 /// Reshapes to the target's sizes in the data's order, and transposes those into the target's.

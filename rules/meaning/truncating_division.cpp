@@ -31,13 +31,34 @@ bool isRoundedDown(const Value &dividend) {
   return rest && rest->producer && rest->producer->is("Mod");
 }
 
+/// For `(n + d - 1) / d`, which has been rounded up, and for `n * d / d`.
+bool needsNoRounding(const RuleContext &context, const Value *dividend, const Value &divisor) {
+  constexpr int kLongestChain = 4;
+  double step = std::abs(context.fact(&divisor).scalar().value_or(0)), added = 0;
+  for (int link = 0; link < kLongestChain && dividend && dividend->producer; ++link) {
+    const Node &node = *dividend->producer;
+    std::optional<double> term = context.operandFact(node, 1).scalar();
+    if ((node.is("Add") || node.is("Mul")) && node.operand(1) == &divisor)
+      return true;
+    if (term && node.is("Mul") && added == 0 && std::fmod(*term, step) == 0)
+      return true;
+    if (term && (node.is("Add") || node.is("Sub")))
+      added += node.is("Add") ? *term : -*term;
+    else if (!node.is("Neg") && !node.is("Cast"))
+      break;
+    dividend = node.operand(0);
+  }
+  return added == step - 1 && added > 0;
+}
+
 void check(const Node &node, RuleContext &context) {
   const Fact &quotient = context.fact(node.result());
   if (!node.is("Div") || traits(quotient.elem()).kind != ElemClass::Signed || !node.operand(0) || !node.operand(1))
     return;
   auto [reader, read] = readerOf(node);
   std::optional<double> divisor = context.operandFact(node, 1).scalar();
-  if (!reader || isRoundedDown(*node.operand(0)) || (divisor && std::abs(*divisor) <= 1))
+  if (!reader || isRoundedDown(*node.operand(0)) || needsNoRounding(context, node.operand(0), *node.operand(1)) ||
+      (divisor && std::abs(*divisor) <= 1))
     return;
   const Value *dividend = beforeLayoutChanges(node.operand(0));
   bool roundsUp = reader->is("Ceil");

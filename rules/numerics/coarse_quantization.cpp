@@ -89,12 +89,26 @@ std::optional<int64_t> starvedRowLength(const RuleContext &context, const Node &
   return length.range().high >= shortest ? std::optional(std::max(length.range().low, shortest)) : std::nullopt;
 }
 
+/// A branch may be negligible beside the others, and a mask is exact with a step of 1. A probability or an output
+/// counts, and so does what is lost to a step that no activation needs.
+bool matters(const RuleContext &context, const Node &node, const Grid &grid, const Part &part) {
+  const Value *source = beforeLayoutChanges(part.value);
+  bool isProbability =
+      source && source->producer && hasTrait(*source->producer, Trait::Squashes) && part.bounds.width() > 0.5;
+  if (grid.step >= kWidestUsefulStep || part.fewestSteps == kFewestStepsOfTerm)
+    return grid.step >= kWidestUsefulStep;
+  bool isWholeOperand = part.value == node.operand(0);
+  return isProbability || context.fact(part.value).constant ||
+         (grid.step != 1 && (isWholeOperand || reachesOutput(node.result())));
+}
+
 Diagnostic *reportStep(RuleContext &context, const Node &node, const Grid &grid) {
   std::string step = roughly(grid.step);
-  for (const auto &[value, bounds, fewestSteps] : partsOf(context, node))
-    if (bounds.width() > 0 && bounds.width() < fewestSteps * grid.step)
+  for (const Part &part : partsOf(context, node))
+    if (const Range &bounds = part.bounds;
+        bounds.width() > 0 && bounds.width() < part.fewestSteps * grid.step && matters(context, node, grid, part))
       return &context.report(*grid.scale, "{0} has a step of {1}, but all of \"{2}\" lies between {3} and {4}",
-                             *node.op, step, value->name, roughly(bounds.low), roughly(bounds.high));
+                             *node.op, step, part.value->name, roughly(bounds.low), roughly(bounds.high));
   if (const Node *reader = grid.step >= kWidestUsefulStep ? squashingReader(node.result()) : nullptr)
     return &context.report(*grid.scale, "{0} has a step of {1}, but {2} needs differences of about 1", *node.op, step,
                            describe(*reader));

@@ -40,7 +40,7 @@ Rule rule() {
       .doc = R"md(
 Dark pixels turn bright after `image - 128` in uint8, a large id turns negative in int32, or a Slice loses its last element
 because its open end, the largest int64, became -1. It is reported for constants, for known sizes, for the ends of a `--range`,
-and for 0 and 255 in an input of bytes.
+and for 0 and 255 in an image of bytes.
 
 In the source, convert first: `image.float() - 128`. The unsafe fix computes the smallest region in a wider integer, or clamps
 a constant that stands for "no limit". A hash wraps on purpose: suppress the finding there.

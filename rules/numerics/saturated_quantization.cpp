@@ -71,7 +71,7 @@ Diagnostic *reportSamples(RuleContext &context, const Node &node, const Grid &gr
   for (const Trial &trial : context.get<Trials>().all)
     if (const Witness::Fill *fill = trial.witness.fillOf(trace->input); fill && (fill->isStated || fill->isMask))
       if (const Range *range = trial.find(data))
-        if (Diagnostic *diagnostic = report(range, trial.witness.describe(range->inputs), fill->isMask))
+        if (Diagnostic *diagnostic = report(range, trial.witness.describe(range->grounds), fill->isMask))
           return diagnostic;
   return nullptr;
 }

@@ -2,8 +2,17 @@
 #include "core/analysis/ranges/input_trace.h"
 #include "passes/static_squeeze.h"
 
+#include <llvm/ADT/MapVector.h>
+
 namespace onnxlint::rules::data_dependent_count {
 namespace {
+
+/// A threshold that is taken from the scores, such as their maximum, lets some pass.
+bool isSetBeforehand(const RuleContext &context, const Value *threshold) {
+  const Value *source = beforeLayoutChanges(threshold);
+  return source && context.fact(source).elementCount() == 1 &&
+         (context.fact(source).constant || source->kind == Value::Kind::Input);
+}
 
 /// A threshold on scores may let any number pass. A mask of integers may always mark the same number.
 bool mayFindAnyNumber(const RuleContext &context, const Value *value, int depth = 0) {
@@ -13,7 +22,8 @@ bool mayFindAnyNumber(const RuleContext &context, const Value *value, int depth 
   if (!node || depth == kDeepest)
     return false;
   if (operationOf(*node) == Operation::Compare)
-    return !node->is("Equal") && isFloat(context.operandFact(*node, 0).elem()) && dependsOnData(value, true);
+    return !node->is("Equal") && isFloat(context.operandFact(*node, 0).elem()) && dependsOnData(value, true) &&
+           llvm::any_of(node->operands, [&](const Use &use) { return isSetBeforehand(context, use.value); });
   return node->is("And") &&
          llvm::any_of(node->operands, [&](const Use &use) { return mayFindAnyNumber(context, use.value, depth + 1); });
 }
@@ -97,27 +107,26 @@ void check(RuleContext &context) {
                     [&](StringRef name) { return context.model.operatorsByName.contains(name); }))
     return;
   struct Failure {
+    /// The first count at which the node fails, why, and at how many it does.
     int64_t count;
-    const Node *node;
     std::string message;
+    size_t times = 0;
   };
-  SmallVector<Failure> failures;
+  llvm::MapVector<const Node *, Failure> failures;
   // 12 is divisible by the widths of points, boxes and colours.
   constexpr std::array<int64_t, 3> kCounts{12, 1, 0};
   for (int64_t count : kCounts) {
     if (!mayFailAt(context, count))
       continue;
     ShapeAnalysis tried(context.analyses, {.foundCount = count});
-    if (const Fault *fault = firstNewFailure(tried, context.shapes))
-      failures.push_back({count, fault->node, fault->message});
+    for (const Fault *fault : newFailures(tried, context.shapes))
+      ++failures.insert({fault->node, {count, fault->message}}).first->second.times;
   }
-  DenseSet<const Node *> reported;
-  for (const auto &[count, node, message] : failures) {
+  for (const auto &[node, failure] : failures) {
+    const auto &[count, message, times] = failure;
     auto [source, reader] = findSource(context, *node);
-    bool isFrozen = llvm::count_if(failures, [node = node](const Failure &other) { return other.node == node; }) ==
-                        std::ssize(kCounts) &&
-                    !node->is("TopK");
-    if (!source || !(isFrozen || isThreshold(context, *source)) || !reported.insert(node).second)
+    bool isFrozen = times == kCounts.size() && !node->is("TopK");
+    if (!source || !(isFrozen || isThreshold(context, *source)))
       continue;
     Diagnostic &diagnostic = context
                                  .report(*node, "{0} fails when {1} finds {2}", *node->op, describe(*source),

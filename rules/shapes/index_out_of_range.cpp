@@ -10,12 +10,12 @@ void checkFedIndices(RuleContext &context) {
   // What the user stated comes first, since it makes an error.
   for (bool isStated : {true, false})
     for (const Trial &trial : context.get<Trials>().all)
-      for (const auto &[node, lookup, index, size, inputs] : trial.overruns) {
-        if (trial.witness.isStated(inputs) != isStated || !reported.insert({node, lookup.indices}).second)
+      for (const auto &[node, lookup, index, size, grounds] : trial.overruns) {
+        if (grounds.areStated != isStated || !reported.insert({node, lookup.indices}).second)
           continue;
         context
             .report(node->operands[lookup.indices], "{0} has the index {1} {2}, but \"{3}\" has {4} entries", *node->op,
-                    roughly(index), trial.witness.describe(inputs), node->operand(lookup.table)->name, roughly(size))
+                    roughly(index), trial.witness.describe(grounds), node->operand(lookup.table)->name, roughly(size))
             .severity(isStated ? Severity::Error : Severity::Warning)
             .help("feed only what --summary shows the model to take, or export it with a longer table");
       }

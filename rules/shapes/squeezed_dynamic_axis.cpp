@@ -23,8 +23,8 @@ const Node *findFailureAtOne(RuleContext &context, Dim axis) {
   if (!atOne || !atMore)
     return nullptr;
   ShapeAnalysis small(context.analyses, *atOne), usual(context.analyses, *atMore);
-  const Fault *fault = firstNewFailure(small, usual);
-  return fault ? fault->node : nullptr;
+  std::vector<const Fault *> faults = newFailures(small, usual);
+  return faults.empty() ? nullptr : faults.front()->node;
 }
 
 void check(RuleContext &context) {

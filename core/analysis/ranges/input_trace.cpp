@@ -48,4 +48,18 @@ const Value *beforeLayoutChanges(const Value *value) {
   return value;
 }
 
+bool reachesOutput(const Value *value) {
+  SmallVector<const Value *> pending{value};
+  for (size_t next = 0; next < std::min<size_t>(pending.size(), kLongestTrace); ++next) {
+    if (!pending[next])
+      continue;
+    if (pending[next]->isOutput())
+      return true;
+    for (const Use &use : pending[next]->uses())
+      if (use.index() == 0 && keepsEveryElement(*use.user))
+        pending.push_back(use.user->result());
+  }
+  return false;
+}
+
 } // namespace onnxlint

@@ -15,4 +15,7 @@ std::optional<InputTrace> traceToInput(const Value *value, const Instance &facts
 /// The value before the nodes that only reshape, transpose, convert or requantise it.
 const Value *beforeLayoutChanges(const Value *value);
 
+/// Whether it is an output, or a few such nodes make one of it.
+bool reachesOutput(const Value *value);
+
 } // namespace onnxlint

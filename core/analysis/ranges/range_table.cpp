@@ -13,13 +13,15 @@ const Range &unknownRange() {
 }
 
 /// An empty tensor holds no sample.
-bool surelyHasElements(const Fact &fact) {
-  return fact.ranked && llvm::all_of(fact.shape, [](Dim size) {
+bool surelyHasElements(const Fact &fact, const RangeSource &sizes) {
+  return fact.ranked && llvm::all_of(fact.shape, [&](Dim size) {
+           if (sizes.rangeOf(size).high <= 0)
+             return false;
            if (const Atom *symbol = size.asSymbol())
              return symbol->kind != Atom::Kind::DataDependent;
-           return size != 0 && (!size.isSymbolic() || llvm::none_of(symbolsOf(size), [](const Atom *part) {
-                    return part->kind == Atom::Kind::DataDependent;
-                  }));
+           return (!size.isSymbolic() || llvm::none_of(symbolsOf(size), [](const Atom *part) {
+             return part->kind == Atom::Kind::DataDependent;
+           }));
          });
 }
 
@@ -70,7 +72,7 @@ Range RangeTable::readFromFact(const Value &value) {
 }
 
 const Range &RangeTable::store(const Value &value, Range range) {
-  if (!range.samples.empty() && !surelyHasElements(factOf(&value)))
+  if (!range.samples.empty() && !surelyHasElements(factOf(&value), *this))
     range = Range::between(range.low, range.high);
   if (!range.pattern)
     range.pattern = &value;
@@ -93,10 +95,11 @@ void RangeTable::derive(const Node &node) {
     // The shapes may know the elements better.
     if (range.samples.empty() && (fact.hasValues || fact.extent))
       continue;
-    range.inputs = 0;
+    range.grounds = {};
     for (const Use &use : node.operands)
       if (const Range *operand = find(use.value)) {
-        range.inputs |= operand->samples.empty() ? 0 : operand->inputs;
+        if (!operand->samples.empty())
+          range.grounds.add(operand->grounds);
         range.mayHoldNonFinite |=
             operand->mayHoldNonFinite || !llvm::all_of(operand->samples, std::mem_fn(&Sample::isFinite));
       }

@@ -15,7 +15,7 @@ bool isWorthDeriving(const Node &node, const RangeTable &table) {
   bool areAllGiven = !node.operands.empty();
   for (const Use &use : node.operands) {
     const Range *range = table.find(use.value);
-    if (range && range->inputs != 0 && hasSamples(range))
+    if (range && !range->grounds.empty() && hasSamples(range))
       return true;
     const Fact &fact = table.factOf(use.value);
     if (hasSamples(range) && !fact.constant && !fact.hasValues)
@@ -69,7 +69,7 @@ Trial::Trial(AnalysisManager &analyses, Witness followed)
       effortLeft_(static_cast<int64_t>(
           std::max(limits::kFollowedNodes, analyses.model().nodeCount() / limits::kFollowedPart))) {
   RangeTable &table = tables_.emplace_back(analyses, shapes_.main());
-  for (auto [index, fill] : llvm::enumerate(witness.fills)) {
+  for (const Witness::Fill &fill : witness.fills) {
     const Fact &fact = table.factOf(fill.input);
     bool areCounts = fill.isMask || !isFloat(fact.elem());
     Range range = Range::uniform(Sample::of(fill.first, areCounts));
@@ -80,7 +80,7 @@ Trial::Trial(AnalysisManager &analyses, Witness followed)
     if (fill.isPartial)
       range = bothOf(range, Range::between(fill.first, INFINITY));
     assumesInnerValues_ |= fill.input->producer != nullptr;
-    range.inputs = Witness::bitOf(index);
+    range.grounds = {.inputs = {fill.input}, .areStated = fill.isStated};
     table.store(*fill.input, range);
   }
   const Graph &graph = analyses.model().graph();
@@ -89,7 +89,7 @@ Trial::Trial(AnalysisManager &analyses, Witness followed)
     if (const Range *range = find(output->value))
       for (const Sample &sample : range->samples)
         if (sample.loss && (!sample.isFinite() || isFarOff(sample, sample.isCount)))
-          harms.push_back({this, sample, output->value, nullptr, range->inputs});
+          harms.push_back({this, sample, output->value, nullptr, range->grounds});
 }
 
 bool Trial::hasLossOfType() const {
@@ -131,7 +131,7 @@ void Trial::followBranch(const Node &node, RangeTable &table) {
   for (auto [result, output] : llvm::zip(node.results, branch->asGraph()->outputs))
     if (const Range *range = table.find(output->value); range && result) {
       Range taken = range->rearranged();
-      taken.inputs |= condition.inputs;
+      taken.grounds.add(condition.grounds);
       table.store(*result, taken);
     }
 }
@@ -170,24 +170,28 @@ void Trial::checkLookups(const Node &node, RangeTable &table) {
       return !index.loss && (index.value >= *size || index.value < (lookup.countsFromEnd ? -*size : 0));
     });
     if (outside != indices->samples.end())
-      overruns.push_back({&node, lookup, outside->value, *size, indices->inputs});
+      overruns.push_back({&node, lookup, outside->value, *size, indices->grounds});
   }
 }
 
 /// A wrong number that can be followed no further is taken to count, unless the node may be there to discard it.
 void Trial::checkWhatEndsAt(const Node &node, const RangeTable &table) {
-  bool mayDiscard =
-      hasTrait(node, Trait::ReadsShapeOnly) || (operationOf(node) == Operation::Choose && !node.is("Concat"));
+  bool reinterprets = node.is("Cast") && traits(table.factOf(node.result()).elem()).bits == 8 &&
+                      traits(table.factOf(node.operand(0)).elem()).bits == 8;
+  bool mayDiscard = reinterprets || hasTrait(node, Trait::ReadsShapeOnly) ||
+                    (operationOf(node) == Operation::Choose && !node.is("Concat"));
   if (mayDiscard)
     return;
   for (const Use &use : node.operands) {
     const Range *range = table.find(use.value);
-    bool isPosition = use.index() > 0 && operationOf(node) == Operation::Move;
-    if (!range || (hasSamples(table.find(node.result())) && !isPosition))
-      continue;
-    for (const Sample &sample : range->samples)
-      if (isFarOff(sample, !isFloat(table.factOf(use.value).elem())) || isPastRescue(sample, node))
-        harms.push_back({this, sample, use.value, &node, range->inputs});
+    bool isPosition = use.index() > 0 && operationOf(node) == Operation::Move,
+         isWhole = !isFloat(table.factOf(use.value).elem());
+    bool ends = isPosition || !hasSamples(table.find(node.result()));
+    for (const Sample &sample : range ? ArrayRef(range->samples) : ArrayRef<Sample>())
+      // An integer that was made of NaN cannot be told from any other.
+      if ((isWhole && sample.loss && !sample.isFinite()) ||
+          (ends && (isFarOff(sample, isWhole) || isPastRescue(sample, node))))
+        harms.push_back({this, sample, use.value, &node, range->grounds});
   }
 }
 

@@ -16,7 +16,7 @@ struct Harm {
   const Value *value;
   /// The node past which it cannot be followed. Null if the value is an output.
   const Node *reader;
-  uint64_t inputs;
+  Grounds grounds;
 
   const Loss &loss() const { return *sample.loss; }
 };
@@ -26,7 +26,7 @@ struct Overrun {
   const Node *node;
   Lookup lookup;
   double index, size;
-  uint64_t inputs;
+  Grounds grounds;
 };
 
 /// Follows one witness through the model, as far as any number is known. It takes the branches that the witness

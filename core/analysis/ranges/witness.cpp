@@ -15,6 +15,8 @@ struct FedTensor {
   /// It holds data, as opposed to a few settings such as a speed or a size, which are seldom 0.
   bool isSignal;
   bool isWhole;
+  /// Its bytes take every value.
+  bool isImage;
 
   Witness::Fill at(double first, double second) const { return {value, first, second, isStated, isMask}; }
   Witness::Fill at(double number) const {
@@ -22,6 +24,24 @@ struct FedTensor {
     return at(inside, inside);
   }
 };
+
+std::string describeFill(const Witness::Fill &fill) {
+  const Node *producer = fill.input->producer;
+  if (producer && !fill.isPartial)
+    return str("{0} picks entry {1} for \"{2}\"", *producer->op, roughly(fill.first), fill.input->name);
+  const char *pattern = fill.isPartial              ? "\"{0}\" holds a {1}"
+                        : fill.first == fill.second ? "\"{0}\" is all {1}"
+                                                    : "\"{0}\" alternates between {1} and {2}";
+  return str(pattern, fill.input->name, roughly(fill.first), roughly(fill.second));
+}
+
+/// `mask_index` and `masked_positions` hold places.
+bool isNamedAsMask(StringRef name) {
+  size_t start = name.rfind_insensitive("mask");
+  return start != StringRef::npos && llvm::none_of(std::array{"id", "ind", "pos", "len", "tok"}, [&](StringRef word) {
+           return name.substr(start).contains_insensitive(word);
+         });
+}
 
 bool isSignal(const Fact &fact) {
   constexpr int64_t kShortestSignal = 3;
@@ -33,6 +53,7 @@ bool isSignal(const Fact &fact) {
 
 std::vector<FedTensor> fedTensors(AnalysisManager &analyses) {
   const Instance &facts = analyses.get<ShapeAnalysis>().main();
+  constexpr size_t kLeastImageRank = 3;
   std::vector<FedTensor> tensors;
   for (const Declaration *input : analyses.model().graph().inputs) {
     const Value &value = *input->value;
@@ -40,9 +61,9 @@ std::vector<FedTensor> fedTensors(AnalysisManager &analyses) {
     if (value.initializer || !fact.type.isTensor() || !isPlainNumber(fact.elem()) || fact.elementCount() == 0)
       continue;
     bool isStated = analyses.settings().ranges.contains(value.name);
-    bool isMask = !isStated && (fact.elem() == ElemType::Bool || value.name.contains_insensitive("mask"));
-    tensors.push_back(
-        {&value, fedRange(value, fact, analyses.settings()), isStated, isMask, isSignal(fact), !isFloat(fact.elem())});
+    bool isMask = !isStated && (fact.elem() == ElemType::Bool || isNamedAsMask(value.name));
+    tensors.push_back({&value, fedRange(value, fact, analyses.settings()), isStated, isMask, isSignal(fact),
+                       !isFloat(fact.elem()), fact.elem() == ElemType::UInt8 && fact.rank() >= kLeastImageRank});
   }
   return tensors;
 }
@@ -59,10 +80,7 @@ Witness witnessOf(ArrayRef<FedTensor> tensors, double mask, Chooser choose) {
 
 std::optional<Witness::Fill> leaveOpen(const FedTensor & /*tensor*/) { return std::nullopt; }
 
-/// Bytes are pixels, which take every value.
-bool hasEnds(const FedTensor &tensor) {
-  return !tensor.isMask && (tensor.isStated || (tensor.isSignal && tensor.range.isBounded()));
-}
+bool hasEnds(const FedTensor &tensor) { return tensor.isStated || (tensor.isImage && !tensor.isMask); }
 
 bool isStatedInteger(const FedTensor &tensor) { return tensor.isStated && tensor.isWhole; }
 
@@ -140,33 +158,21 @@ void addInnerValues(ArrayRef<FedTensor> tensors, const Instance &facts, std::vec
 
 } // namespace
 
-std::string Witness::describe(uint64_t bits) const {
-  constexpr size_t kMostNamed = 4;
+std::string Witness::describe(const Grounds &grounds) const {
   SmallVector<std::string> parts;
-  for (auto [index, fill] : llvm::enumerate(fills))
-    if ((bits & bitOf(index)) && fill.isPartial)
-      parts.push_back(str("\"{0}\" holds a {1}", fill.input->name, roughly(fill.first)));
-    else if ((bits & bitOf(index)) && fill.input->producer)
-      parts.push_back(
-          str("{0} picks entry {1} for \"{2}\"", *fill.input->producer->op, roughly(fill.first), fill.input->name));
-    else if (bits & bitOf(index))
-      parts.push_back(str(fill.first == fill.second ? "\"{0}\" is all {1}" : "\"{0}\" alternates between {1} and {2}",
-                          fill.input->name, roughly(fill.first), roughly(fill.second)));
-  if (parts.size() > kMostNamed) {
-    parts.resize(kMostNamed);
-    parts.emplace_back("so on");
-  }
+  for (const Value *input : grounds.inputs)
+    if (const Fill *fill = fillOf(input))
+      parts.push_back(describeFill(*fill));
+  parts.append(grounds.hasMore ? 1 : 0, "so on");
   return parts.empty() ? "for every input" : "when " + joined(parts, " and ");
 }
 
-bool Witness::isStated(uint64_t bits) const {
-  return llvm::all_of(llvm::enumerate(fills),
-                      [&](const auto &entry) { return !(bits & bitOf(entry.index())) || entry.value().isStated; });
-}
-
 const Witness::Fill *Witness::fillOf(const Value *input) const {
-  auto found = std::ranges::find(fills, input, &Fill::input);
-  return found == fills.end() ? nullptr : &*found;
+  if (positions_.empty())
+    for (auto [position, fill] : llvm::enumerate(fills))
+      positions_.try_emplace(fill.input, position);
+  auto found = positions_.find(input);
+  return found == positions_.end() ? nullptr : &fills[found->second];
 }
 
 bool isVanishedGuard(const Node &node, const Instance &facts) {

@@ -20,12 +20,14 @@ struct Witness {
   };
   std::vector<Fill> fills;
 
-  /// Fills past the last bit share it.
-  static uint64_t bitOf(size_t fill) { return uint64_t{1} << std::min<size_t>(fill, 63); }
-  /// `when "x" is all 0`, of the fills that have these bits.
-  std::string describe(uint64_t bits) const;
-  bool isStated(uint64_t bits) const;
+  /// `when "x" is all 0`
+  std::string describe(const Grounds &grounds) const;
+  /// Null if it leaves the value open.
   const Fill *fillOf(const Value *input) const;
+
+private:
+  /// Built on first use, when the fills are complete.
+  mutable DenseMap<const Value *, size_t> positions_;
 };
 
 /// Whether the node adds a constant to its operand, or keeps it above one, that is 0 in float16.
