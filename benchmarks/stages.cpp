@@ -92,7 +92,7 @@ void scanWeights(benchmark::State &state) {
   const Tensor *tensor =
       makeRawTensor(subject.model->arena, ElemType::Float, state.range() / 4, std::string(state.range(), '\1'));
   for ([[maybe_unused]] auto iteration : state)
-    WeightScan(subject.analyses).scan(tensor);
+    WeightScan(subject.analyses).scan(TensorSite{tensor, nullptr, nullptr});
   state.SetBytesProcessed(state.iterations() * state.range());
 }
 

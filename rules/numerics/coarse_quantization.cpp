@@ -92,9 +92,11 @@ std::optional<int64_t> starvedRowLength(const RuleContext &context, const Node &
 /// A branch may be negligible beside the others, and a mask is exact with a step of 1. A probability or an output
 /// counts, and so does what is lost to a step that no activation needs.
 bool matters(const RuleContext &context, const Node &node, const Grid &grid, const Part &part) {
+  // What is nearly constant has little to lose.
+  if (part.bounds.width() < std::max(-part.bounds.low, part.bounds.high) / 2)
+    return false;
   const Value *source = beforeLayoutChanges(part.value);
-  bool isProbability =
-      source && source->producer && hasTrait(*source->producer, Trait::Squashes) && part.bounds.width() > 0.5;
+  bool isProbability = source && source->producer && hasTrait(*source->producer, Trait::Squashes);
   if (grid.step >= kWidestUsefulStep || part.fewestSteps == kFewestStepsOfTerm)
     return grid.step >= kWidestUsefulStep;
   bool isWholeOperand = part.value == node.operand(0);
