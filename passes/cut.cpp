@@ -107,7 +107,7 @@ Expected<PreservedAnalyses> cutModel(Rewriter &rewriter, AnalysisManager &analys
   const auto &shapes = analyses.get<DeclarableShapes>();
   DenseMap<const Value *, const Type *> types;
   for (const Value *value : llvm::concat<const Value *const>(inputs, outputs))
-    if (!(types[value] = typeAtCut(*value, shapes, rewriter.arena())) && inputs.contains(value))
+    if (types[value] = typeAtCut(*value, shapes, rewriter.arena()); !types[value] && inputs.contains(value))
       return failure(
           str("\"{0}\" cannot become an input, since its type is unknown; declare it in value_info", value->name));
 

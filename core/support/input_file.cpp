@@ -62,7 +62,9 @@ Expected<Blob> InputFile::append(StringRef bytes) {
   llvm::raw_fd_ostream out(descriptor_, false, true);
   std::error_code code = (out << bytes, out.error());
   out.clear_error();
-  if (code || (code = llvm::sys::fs::status(descriptor_, status_)))
+  if (!code)
+    code = llvm::sys::fs::status(descriptor_, status_);
+  if (code)
     return failure("cannot write a temporary file (see TMPDIR): " + code.message());
   return stored;
 }

@@ -149,10 +149,11 @@ private:
   /// Leaves the node out of `computed_` if it declines.
   Error compute(const Node &node) {
     SmallVector<const Tensor *> operands;
-    for (const Use &use : node.operands)
-      if (!operands.emplace_back(computed_.lookup(use.value)) && !(operands.back() = known_.constantOf(use.value)) &&
-          use.value)
+    for (const Use &use : node.operands) {
+      operands.push_back(computed_.contains(use.value) ? computed_.lookup(use.value) : known_.constantOf(use.value));
+      if (use.value && !operands.back())
         return Error::success();
+    }
     auto results = llvm::to_vector<1>(llvm::map_range(node.results, [&](const Value *value) { return known_[value]; }));
     if (hasTrait(node, Trait::Reshapes) && !isSmall(results.front())) {
       // The bytes stay where they are.
