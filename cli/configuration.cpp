@@ -76,9 +76,10 @@ private:
   }
 
   std::string textOf(const toml::node &node) const {
+    if (node.is_floating_point())
+      return number(node.as_floating_point()->get());
     if (!node.is_string() && !node.is_integer())
-      fail(node,
-           node.is_array() ? "one value is expected here, not a list" : "a string or a whole number is expected here");
+      fail(node, node.is_array() ? "one value is expected here, not a list" : "a string or a number is expected here");
     return node.is_string() ? node.as_string()->get() : std::to_string(node.as_integer()->get());
   }
 

@@ -47,6 +47,8 @@ std::set<std::string> modelsNearby(ArrayRef<Job> jobs, const Destinations &desti
   auto addFolderOf = [&](StringRef path) { folders.try_emplace(FileIdentity::of(folderOf(path)), folderOf(path)); };
   for (const Job &job : jobs) {
     models.insert(job.path);
+    if (!job.options.compare.empty())
+      models.insert(job.options.compare);
     addFolderOf(job.path);
   }
   for (const auto &[identity, destination] : destinations)
@@ -87,6 +89,10 @@ Expected<ResolvedPaths> checkDestinations(ArrayRef<Job> jobs, const Configuratio
   std::vector<StringRef> inputs;
   for (const Job &job : jobs) {
     inputs.emplace_back(job.path);
+    for (const FeedFile &feed : job.options.feeds)
+      inputs.emplace_back(feed.path);
+    if (!job.options.compare.empty())
+      inputs.emplace_back(job.options.compare);
     if (!flags.output.empty())
       wanted.push_back({job.destination, job.path});
   }

@@ -93,7 +93,7 @@ int emit(Report &report, const Options &options) {
     llvm::errs() << (options.format->isText ? "" : file.printedIr) << file.timings;
     if (!file.failure.empty())
       complain(file.isPathFailure ? file.failure : str("{0}: {1}", file.path, file.failure));
-    code = std::max(code, file.isPathFailure ? kCouldNotRun : file.fails() ? kFailed : kPassed);
+    code = std::max(code, file.isPathFailure || file.isUnverifiable ? kCouldNotRun : file.fails() ? kFailed : kPassed);
   }
   return code;
 }
@@ -125,8 +125,11 @@ Expected<int> runCommand(int argc, char **argv, const Catalogue &catalogue) {
     return destinations.takeError();
   bool drawsGraph = options->format->drawsGraph ||
                     llvm::any_of(options->reports, [](StringRef path) { return formatForFile(path)->drawsGraph; });
-  for (Job &job : found->jobs)
+  bool writesJson = llvm::any_of(options->reports, [](StringRef path) { return formatForFile(path)->name == "json"; });
+  for (Job &job : found->jobs) {
     job.options.lint.describeGraph = drawsGraph;
+    job.options.summary |= writesJson;
+  }
 
   Report report{.files = checkAll(found->jobs, *destinations),
                 .rules = catalogue.rules,

@@ -1,9 +1,11 @@
 #include "cli/options.h"
 
+#include "cli/feed_file.h"
 #include "cli/reports/report.h"
 #include "core/ops/schema_table.h"
 
 #include <llvm/ADT/StringExtras.h>
+#include <llvm/Support/Path.h>
 
 #include <cmath>
 
@@ -14,6 +16,7 @@ struct LayerState {
   const Layer &layer;
   /// Whether this is the layer's first assignment to the option.
   bool isFirst = false;
+  bool isConfiguration = false;
   /// For each rule: how narrow the layer's narrowest selector for it is, and whether that enables it.
   std::map<const Rule *, std::pair<size_t, bool>> choices;
   /// For each rule: how narrow the selector is that set its severity.
@@ -27,7 +30,7 @@ template <auto Member> Error setFlag(LayerState &state, StringRef value) {
   return Error::success();
 }
 
-template <std::string Options::*Member> Error setText(LayerState &state, StringRef value) {
+template <auto Member> Error setText(LayerState &state, StringRef value) {
   state.options.*Member = value;
   return value.empty() ? failure("the value is empty") : Error::success();
 }
@@ -105,12 +108,41 @@ Error addInput(LayerState &state, StringRef entry) {
 
 Error addDim(LayerState &state, StringRef entry) {
   auto [axis, text] = entry.rsplit('=');
-  int64_t size = 0;
+  auto [first, last] = text.split(':');
+  int64_t low = 0, high = 0;
   if (entry.empty())
     return Error::success();
-  if (axis.trim().empty() || text.trim().getAsInteger(10, size) || size < 0)
-    return failure(str("\"{0}\" is not of the form AXIS=N, such as batch=1", entry));
-  state.options.settings.dims[axis.trim().str()] = size;
+  bool isRange = text.contains(':');
+  if (axis.trim().empty() || first.trim().getAsInteger(10, low) || low < 0 ||
+      (isRange && (last.trim().getAsInteger(10, high) || high < low || high > INT32_MAX)))
+    return failure(str("\"{0}\" is not of the form AXIS=N or AXIS=LOW:HIGH, such as batch=1 or length=1:512", entry));
+  Settings &settings = state.options.settings;
+  std::string name = axis.trim().str();
+  settings.dims.erase(name);
+  settings.dimRanges.erase(name);
+  if (isRange)
+    settings.dimRanges[name] = {low, high};
+  else
+    settings.dims[name] = low;
+  return Error::success();
+}
+
+Error addFeed(LayerState &state, StringRef path) {
+  if (state.isFirst)
+    state.options.feeds.clear();
+  if (path.empty())
+    return Error::success();
+  llvm::SmallString<256> whole = path;
+  if (state.isConfiguration)
+    llvm::sys::fs::make_absolute(state.layer.folder, whole);
+  return readFeedFile(whole.str().str()).moveInto(state.options.feeds.emplace_back());
+}
+
+template <auto Member> Error setAmount(LayerState &state, StringRef text) {
+  double amount = 0;
+  if (text.trim().empty() || !llvm::to_float(text.trim(), amount) || !(amount >= 0 && amount <= INT32_MAX))
+    return failure(str("\"{0}\" is no number from 0 up", text));
+  state.options.*Member = amount;
   return Error::success();
 }
 
@@ -181,7 +213,7 @@ ArrayRef<OptionSpec> optionSpecs() {
       {"output", Single, "PATH", "Write the model here; with several inputs, a folder", false,
        setText<&Options::output>, 'o'},
       {"diff", Flag, "", "Show what would change, and write nothing", false, setFlag<&Options::diff>},
-      {"verify", Flag, "", "Run the result in ONNX Runtime before it is written", true, setFlag<&Options::verify>},
+
       {"opset", Single, "N", "Convert the model to this opset", false, setOpset},
       {"simplify", Flag, "", "Fold constants, and remove what is needless", false, setFlag<&Options::simplify>},
       {"cut-after", Repeated, "VALUE", "Make these values the outputs", false, addCut<&Cut::after>},
@@ -189,8 +221,9 @@ ArrayRef<OptionSpec> optionSpecs() {
       {"expose", Repeated, "PATTERN", "Add these values to the outputs", false, addCut<&Cut::exposed>},
       {"target", CommaList, "NAME[@VERSION]", "Where it must run; repeat for several", true, addTarget, 0,
        "How the model is used"},
-      {"input", Repeated, "NAME[=TYPE]", "An input that is fed; repeat for the whole feed", true, addInput},
-      {"dim", CommaList, "AXIS=N", "Check at this size; static with --fix or --simplify", true, addDim},
+      {"input", Repeated, "NAME[=TYPE]", "An input or pattern; repeat for the whole feed", true, addInput},
+      {"feed", Repeated, "FILE.npz", "A real feed: its names, types, sizes and ranges", true, addFeed},
+      {"dim", CommaList, "AXIS=N[:HIGH]", "Check at these sizes; N is static with --fix or --simplify", true, addDim},
       {"range", Repeated, "INPUT=LOW:HIGH", "The values that are fed to an input", true, addRange},
       {"custom-operator", CommaList, "NAME", "A DOMAIN or DOMAIN::OP that your runtime provides", true,
        [](LayerState &state, StringRef value) -> Error {
@@ -198,6 +231,13 @@ ArrayRef<OptionSpec> optionSpecs() {
            state.options.settings.customOperators.push_back(value.str());
          return Error::success();
        }},
+      {"verify", Flag, "", "Run the model in ONNX Runtime, before anything is written", true, setFlag<&Options::verify>,
+       0, "Running and comparing"},
+      {"compare", Single, "OLD.onnx", "Tell what a caller of this model would notice", false,
+       setText<&Options::compare>},
+      {"tolerance", Single, "X", "The relative difference that --verify allows", true, setAmount<&Options::tolerance>},
+      {"verify-timeout", Single, "SECONDS", "The time that --verify may take: 100, or 0 for no limit", true,
+       setAmount<&Options::verifySeconds>},
       {"select", CommaList, "RULES", "Run only these rules or groups", true, select, 0, "Rules"},
       {"extend-select", CommaList, "RULES", "Also run these", true, choose<true>},
       {"ignore", CommaList, "RULES", "Do not run these", true, choose<false>},
@@ -274,6 +314,7 @@ Error Layer::applyTo(Options &options) const {
       items = llvm::to_vector(llvm::map_range(llvm::split(value, ','), [](StringRef item) { return item.trim(); }));
     for (StringRef item : items) {
       state.isFirst = seen.insert(option).second;
+      state.isConfiguration = !place.empty();
       if (Error error = option->apply(state, item))
         return failure(
             str("{0}{1}: {2}", place.empty() ? "--" : place + ": ", option->name, toString(std::move(error))));

@@ -1,5 +1,5 @@
 set(install_hint "Run scripts/install-dependencies, or on Debian and Ubuntu: \
-apt-get install g++ python3-venv llvm-19-dev libprotobuf-dev protobuf-compiler libtomlplusplus-dev")
+apt-get install g++ python3-venv llvm-19-dev libprotobuf-dev protobuf-compiler libtomlplusplus-dev libminizip-dev")
 
 find_package(Threads REQUIRED)
 
@@ -20,6 +20,14 @@ target_link_libraries(onnxlint_llvm INTERFACE "${ONNXLINT_LLVM_SUPPORT}" "${ONNX
 find_path(ONNXLINT_TOML_INCLUDE toml++/toml.h)
 if(NOT ONNXLINT_TOML_INCLUDE)
   message(FATAL_ERROR "TOML++ was not found. ${install_hint}")
+endif()
+
+# For the .npz files of --feed.
+find_path(ONNXLINT_MINIZIP_INCLUDE minizip/unzip.h)
+find_library(ONNXLINT_MINIZIP libminizip.a)
+find_library(ONNXLINT_ZLIB libz.a)
+if(NOT ONNXLINT_MINIZIP_INCLUDE OR NOT ONNXLINT_MINIZIP OR NOT ONNXLINT_ZLIB)
+  message(FATAL_ERROR "MiniZip and zlib were not found. ${install_hint}")
 endif()
 
 set(Protobuf_USE_STATIC_LIBS ON)

@@ -4,12 +4,16 @@
 #include "core/io/save.h"
 #include "core/ir/printer.h"
 #include "core/lint/fixer.h"
+#include "driver/comparison.h"
 #include "driver/diff.h"
-#include "driver/verify.h"
+#include "driver/verify/verification.h"
 #include "passes/cut.h"
 #include "passes/passes.h"
 
+#include <llvm/ADT/ScopeExit.h>
 #include <llvm/Support/BuryPointer.h>
+
+#include <set>
 
 namespace onnxlint::driver {
 namespace {
@@ -32,6 +36,8 @@ public:
       : file_(file), request_(request), settings_(request.settings), lint_(request.lint), report_(report),
         timings_(request.timePasses ? &ownTimings_ : nullptr) {
     lint_.withdrawals = &withdrawals;
+    if (!request.feeds.empty())
+      settings_.adopt(request.feeds.front());
   }
 
   std::optional<Setback> setback;
@@ -42,10 +48,14 @@ public:
       std::string before = request_.diff ? graphText(*model_) : "";
       if (request_.simplify || !settings_.cut.empty() || llvm::is_contained(request_.passes, "simplify"))
         report_.census.emplace().count(*model_, &Census::Row::before);
+      if (request_.verify && (wantsFixes() || request_.transforms() || !request_.passes.empty()))
+        original_.emplace(analyses, request_.feeds, true);
       Error error = request_.passes.empty() ? checkAndChange(analyses) : runNamedPasses();
+      if (!error)
+        error = checkAgainstOthers();
       if (!error) {
         describe(analyses, before);
-        error = save(analyses);
+        error = save();
       }
       if (error) {
         report_.failure = toString(std::move(error));
@@ -54,8 +64,9 @@ public:
       // What was not written did not happen.
       if (changed_ && report_.output.empty() && !request_.printIr) {
         report_.findings = std::move(initial_);
+        llvm::append_range(report_.findings, foundByComparing_);
         report_.applied.clear();
-        report_.actions.clear();
+        report_.actions = std::move(verdicts_);
       }
     }
     llvm::raw_string_ostream out(report_.timings);
@@ -152,8 +163,7 @@ private:
     if (request_.simplify && lacks("simplify"))
       names.emplace_back("simplify");
     assumeSizes(lacks("bind-dims") ? StatedSizes() : file_.staticSizes, settings_, *analyses_);
-    if (Error error = planUncutRun())
-      return error;
+
     if (Error error = runPasses(names, "ran " + joined(names)))
       return error;
     return passGate();
@@ -231,8 +241,7 @@ private:
     if (settings_.cut.empty())
       return Error::success();
     std::string bypasses = passes::describeBypasses(*analyses_);
-    if (Error error = planUncutRun())
-      return error;
+
     bool onlyExposes = settings_.cut.after.empty() && settings_.cut.before.empty();
     Error error = runPasses({"cut"}, onlyExposes ? "added outputs" : "cut");
     if (!bypasses.empty())
@@ -240,11 +249,55 @@ private:
     return error;
   }
 
-  /// The original needs a feed of its own to give the values at a cut.
-  Error planUncutRun() {
-    if (!request_.verify || settings_.cut.empty())
+  /// The further feeds, and the model of --compare.
+  Error checkAgainstOthers() {
+    if (request_.feeds.size() > 1 && request_.passes.empty())
+      checkOtherFeeds();
+    if (request_.compare.empty())
       return Error::success();
-    return notWritten(Verification::plan(*analyses_).moveInto(uncut_), "--verify failed: ");
+    Expected<std::unique_ptr<Model>> old = readModel(request_.compare);
+    if (!old) {
+      report_.isPathFailure = true;
+      return failure(str("cannot read {0}: {1}", request_.compare, toString(old.takeError())));
+    }
+    // What callers may feed is the question, so what they do feed must not narrow it.
+    Settings plain{.targets = settings_.targets, .customOperators = settings_.customOperators};
+    AnalysisManager before(**old, plain), after(*model_, plain);
+    {
+      FindingSink sink(*request_.catalogue, lint_, foundByComparing_);
+      compareInterfaces(before, after, sink);
+    }
+    FindingSink sorter(*request_.catalogue, lint_, report_.findings);
+    llvm::append_range(report_.findings, foundByComparing_);
+    if (request_.verify) {
+      AnalysisManager asUsed(**old, settings_);
+      compared_.emplace(asUsed, request_.feeds, false);
+    }
+    return Error::success();
+  }
+
+  void checkOtherFeeds() {
+    auto keyOf = [](const Finding &finding) {
+      return std::tuple(finding.rule, finding.message, finding.location.node, finding.location.value);
+    };
+    std::set<decltype(keyOf(Finding()))> known;
+    for (const Finding &finding : report_.findings)
+      known.insert(keyOf(finding));
+    FindingSink sorter(*request_.catalogue, lint_, report_.findings);
+    for (const FeedFile &feed : ArrayRef(request_.feeds).drop_front()) {
+      Settings settings = settings_;
+      settings.ranges = request_.settings.ranges;
+      settings.adopt(feed);
+      AnalysisManager analyses(*model_, settings);
+      for (Finding &finding : Linter(analyses, lint_).findings())
+        if (known.insert(keyOf(finding)).second) {
+          finding.notes.push_back("it shows with the feed " + feed.path);
+          finding.witness.reset();
+          if (std::exchange(finding.fix, std::nullopt))
+            finding.whyNoFix = "fixes follow the first feed";
+          report_.findings.push_back(std::move(finding));
+        }
+    }
   }
 
   Error convert(AnalysisManager &analyses) {
@@ -292,34 +345,47 @@ private:
       report_.printedIr += typedGraphText();
   }
 
-  Error save(AnalysisManager &analyses) {
+  Error runAt(StringRef path) {
+    SmallVector<Reference, 2> references;
+    if (original_ && changed_)
+      references.push_back(std::move(*original_));
+    if (compared_)
+      references.push_back(std::move(*compared_));
+    size_t earlier = report_.actions.size();
+    Error error = verify(*analyses_, path, references, request_, report_);
+    verdicts_.assign(report_.actions.begin() + static_cast<ptrdiff_t>(earlier), report_.actions.end());
+    return error ? failure("--verify failed: " + toString(std::move(error))) : Error::success();
+  }
+
+  /// A change that is only shown is run from a temporary folder.
+  Error runUnwritten() {
+    if (!changed_)
+      return runAt(file_.path);
+    llvm::SmallString<128> folder;
+    if (std::error_code code = llvm::sys::fs::createUniqueDirectory("onnx-lint", folder))
+      return failure("cannot make a temporary folder (see TMPDIR): " + code.message());
+    auto removal = llvm::make_scope_exit([&] { std::ignore = llvm::sys::fs::remove_directories(folder); });
+    Expected<std::unique_ptr<StagedModel>> staged = StagedModel::write(*model_, (folder + "/model.onnx").str());
+    return staged ? runAt((*staged)->temporaryPath()) : staged.takeError();
+  }
+
+  Error save() {
     bool isInPlace = file_.destination == file_.path;
     if (file_.destination.empty() || (isInPlace && !changed_))
-      return Error::success();
+      return request_.verify ? runUnwritten() : Error::success();
     if (isInPlace && model_->readFromText)
       return failure("a text model is not rewritten in place, since its comments would be lost; pass -o model.onnx");
     if (Error error = checkExternalData(*model_))
       return notWritten(std::move(error));
-    std::optional<Verification> verification;
-    if (request_.verify)
-      if (Error error = Verification::plan(analyses).moveInto(verification))
-        return notWritten(std::move(error), "--verify failed: ");
-
     Timings::Scope timer(timings_, "write");
     static const ResolvedPaths kNoOthers;
     std::unique_ptr<StagedModel> staged;
     Error error =
         StagedModel::write(*model_, file_.destination, file_.allDestinations ? *file_.allDestinations : kNoOthers)
             .moveInto(staged);
-    if (!error && verification) {
-      bool mustMatch =
-          llvm::none_of(report_.applied, [](const Finding &finding) { return finding.fix->safety == Safety::Unsafe; });
-      if (Error mismatch = verification->run(file_.path, staged->temporaryPath(), mustMatch, uncut_)
-                               .moveInto(report_.actions.emplace_back())) {
-        report_.actions.pop_back();
-        return notWritten(std::move(mismatch), "--verify failed: ");
-      }
-    }
+    if (!error && request_.verify)
+      if (Error refusal = runAt(staged->temporaryPath()))
+        return notWritten(std::move(refusal));
     if (!error)
       error = staged->commit();
     report_.isPathFailure = static_cast<bool>(error);
@@ -341,7 +407,10 @@ private:
   /// Nothing until the model, as it is now, has been linted.
   std::optional<std::vector<Linter::Fatal>> fatal_;
   std::optional<Gate> gate_;
-  std::optional<Verification> uncut_;
+  std::optional<Reference> original_, compared_;
+  /// These stand even if the change is not written.
+  std::vector<Finding> foundByComparing_;
+  std::vector<std::string> verdicts_;
   bool changed_ = false;
 };
 

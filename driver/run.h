@@ -16,6 +16,13 @@ struct Request {
   Settings settings;
   LintOptions lint;
   bool fix = false, unsafeFixes = false, simplify = false, diff = false, verify = false, summary = false;
+  /// Each is checked by itself. Fixes follow the first.
+  std::vector<FeedFile> feeds;
+  /// The path of an earlier model to compare with.
+  std::string compare;
+  /// The difference that a run allows, as a share of an output's largest magnitude.
+  std::optional<double> tolerance;
+  double verifySeconds = 100;
   /// If there are any, they run in place of the rules.
   std::vector<std::string> passes;
   std::vector<std::string> printAfter;
@@ -52,6 +59,8 @@ struct FileReport {
   std::string failure;
   /// The failure is that a path could not be read or written.
   bool isPathFailure = false;
+  /// The failure is that --verify could not do its work, which is no fault of the model.
+  bool isUnverifiable = false;
   Severity failOn = Severity::Error;
   /// Such as "ONNX Runtime 1.26", for findings that block it.
   std::string runtime;

@@ -44,7 +44,7 @@ Error checkOpenBranches(AnalysisManager &analyses) {
 } // namespace
 
 std::vector<std::string> unknownAxes(AnalysisManager &analyses) {
-  if (analyses.settings().dims.empty())
+  if (analyses.settings().dims.empty() && analyses.settings().dimRanges.empty())
     return {};
   llvm::StringSet<> known;
   for (const Declaration *input : analyses.model().graph().inputs)
@@ -59,13 +59,18 @@ std::vector<std::string> unknownAxes(AnalysisManager &analyses) {
   for (const auto &[name, size] : analyses.settings().dims)
     if (!known.contains(name))
       unknown.push_back(name);
+  for (const auto &[name, sizes] : analyses.settings().dimRanges)
+    if (!known.contains(name))
+      unknown.push_back(name);
   return unknown;
 }
 
 Pass bindDims() {
   return {"bind-dims", "Make the axes named by --dim static, and every size that follows from them",
           [](Rewriter &rewriter, AnalysisManager &analyses) -> Expected<PreservedAnalyses> {
-            if (unknownAxes(analyses).size() == analyses.settings().dims.size())
+            if (std::vector<std::string> unknown = unknownAxes(analyses);
+                llvm::all_of(analyses.settings().dims,
+                             [&](const auto &entry) { return llvm::is_contained(unknown, entry.first); }))
               return PreservedAnalyses::all();
             if (Error error = checkOpenBranches(analyses))
               return error;

@@ -155,10 +155,13 @@ private:
                 markup(joined(facts, " · ")));
     for (auto [title, entries] : {std::pair("Inputs", &contract.inputs), {"Outputs", &contract.outputs}}) {
       out_ << str("<table><caption>{0}</caption>", title);
-      for (const Contract::Entry &entry : *entries)
+      for (const Contract::Entry &entry : foldRepeats(*entries))
         out_ << str("<tr><th>{0}</th><td>{1}</td></tr>", markup(entry.name), markup(entry.type));
       out_ << "</table>";
     }
+    out_ << str("<table><caption>Holds</caption><tr><th>weights</th><td>{0}</td></tr><tr><th>operators</th><td>{1}</"
+                "td></tr></table>",
+                markup(joined(describeWeights(contract))), markup(joined(describeOperators(contract))));
     if (!contract.constraints.empty() || !contract.limits.empty()) {
       out_ << "<table><caption>Requires</caption>";
       for (const std::string &constraint : llvm::concat<const std::string>(contract.constraints, contract.limits))

@@ -106,6 +106,14 @@ private:
       });
     });
     json_.attribute("weight_bytes", contract.weightBytes);
+    for (auto [key, name, amount, entries] : {std::tuple("weights", "type", "bytes", &contract.weights),
+                                              {"operator_counts", "op", "nodes", &contract.operators}})
+      list(key, *entries, [&, name = name, amount = amount](const auto &entry) {
+        json_.object([&] {
+          text(name, entry.first);
+          json_.attribute(amount, entry.second);
+        });
+      });
     for (auto [key, entries] : {std::pair("inputs", &contract.inputs), {"outputs", &contract.outputs}})
       list(key, *entries, [&](const Contract::Entry &entry) {
         json_.object([&] {

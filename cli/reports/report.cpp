@@ -67,4 +67,17 @@ std::string percentEncoded(StringRef text, function_ref<bool(char)> isReserved) 
   return result;
 }
 
+std::vector<std::string> describeWeights(const Contract &contract) {
+  std::vector<std::string> texts;
+  for (const auto &[type, bytes] : contract.weights)
+    texts.insert(texts.end(), bytes > 0 ? 1 : 0, type + " " + byteSize(bytes));
+  return texts;
+}
+
+std::vector<std::string> describeOperators(const Contract &contract) {
+  auto texts =
+      llvm::map_range(contract.operators, [](const auto &entry) { return str("{1} {0}", entry.first, entry.second); });
+  return {texts.begin(), texts.end()};
+}
+
 } // namespace onnxlint::cli

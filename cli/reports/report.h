@@ -50,4 +50,25 @@ std::string describeFinding(const Finding &finding);
 inline std::string markup(StringRef text) { return markupEscaped(printable(text)); }
 std::string percentEncoded(StringRef text, function_ref<bool(char)> isReserved);
 
+/// Findings with one cause.
+struct Repeats {
+  const Finding *first;
+  size_t count = 0;
+};
+
+template <class Key> std::vector<Repeats> fold(ArrayRef<Finding> findings, Key keyOf) {
+  std::vector<Repeats> groups;
+  DenseMap<std::pair<const Rule *, StringRef>, size_t> positions;
+  for (const Finding &finding : findings) {
+    auto [entry, isNew] = positions.try_emplace({finding.rule, keyOf(finding)}, groups.size());
+    if (isNew)
+      groups.push_back({&finding});
+    ++groups[entry->second].count;
+  }
+  return groups;
+}
+
+/// As `int8 22.4 MB` and `48 MatMul`.
+std::vector<std::string> describeWeights(const Contract &contract), describeOperators(const Contract &contract);
+
 } // namespace onnxlint::cli

@@ -9,24 +9,6 @@ namespace {
 
 constexpr StringRef kBold = "1", kRed = "1;31", kGreen = "32", kYellow = "1;33", kBlue = "1;34", kCyan = "1;36";
 
-/// Findings with one cause.
-struct Repeats {
-  const Finding *first;
-  size_t count = 0;
-};
-
-template <class Key> std::vector<Repeats> fold(ArrayRef<Finding> findings, Key keyOf) {
-  std::vector<Repeats> groups;
-  DenseMap<std::pair<const Rule *, StringRef>, size_t> positions;
-  for (const Finding &finding : findings) {
-    auto [entry, isNew] = positions.try_emplace({finding.rule, keyOf(finding)}, groups.size());
-    if (isNew)
-      groups.push_back({&finding});
-    ++groups[entry->second].count;
-  }
-  return groups;
-}
-
 class TextWriter {
 public:
   TextWriter(raw_ostream &out, const Report &report, bool isFull) : out_(out), report_(report), isFull_(isFull) {}
@@ -72,8 +54,21 @@ private:
               return str("{0} {1}", import.first, import.second);
             }))));
     row("size", str("{0}, {1} of weights", counted(contract.nodes, "node"), byteSize(contract.weightBytes)));
+    auto wrapped = [&](StringRef title, ArrayRef<std::string> items) {
+      constexpr size_t kWidth = 100;
+      std::string line;
+      for (const std::string &item : items) {
+        if (!line.empty() && line.size() + item.size() > kWidth)
+          row(std::exchange(title, ""), std::exchange(line, "") + ",");
+        line += (line.empty() ? "" : ", ") + item;
+      }
+      if (!line.empty())
+        row(title, line);
+    };
+    wrapped("weights", describeWeights(contract));
+    wrapped("operators", describeOperators(contract));
     for (auto [title, entries] : {std::pair("inputs", &contract.inputs), {"outputs", &contract.outputs}})
-      for (auto [index, entry] : llvm::enumerate(*entries))
+      for (auto [index, entry] : llvm::enumerate(foldRepeats(*entries)))
         row(index == 0 ? title : "", str("{0}: {1}", entry.name, entry.type));
     for (auto [index, constraint] : llvm::enumerate(contract.constraints))
       row(index == 0 ? "requires" : "", constraint);

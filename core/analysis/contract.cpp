@@ -6,6 +6,7 @@
 
 #include <llvm/ADT/MapVector.h>
 #include <llvm/ADT/Sequence.h>
+#include <llvm/ADT/StringExtras.h>
 #include <llvm/ADT/StringSet.h>
 
 namespace onnxlint {
@@ -23,7 +24,46 @@ std::vector<std::string> describeConstraints(const ShapeAnalysis &shapes) {
   return lines;
 }
 
+std::vector<std::pair<std::string, uint64_t>> mostFirst(const std::map<std::string, uint64_t> &counts) {
+  std::vector<std::pair<std::string, uint64_t>> sorted(counts.begin(), counts.end());
+  llvm::stable_sort(sorted, [](const auto &a, const auto &b) { return a.second > b.second; });
+  return sorted;
+}
+
 } // namespace
+
+std::vector<Contract::Entry> foldRepeats(ArrayRef<Contract::Entry> entries) {
+  struct Series {
+    const Contract::Entry *first;
+    StringRef before, after;
+    uint64_t lowest, highest;
+  };
+  std::vector<Series> all;
+  DenseMap<std::tuple<StringRef, StringRef, StringRef>, size_t> open;
+  for (const Contract::Entry &entry : entries) {
+    StringRef before = StringRef(entry.name).take_until(llvm::isDigit),
+              digits = StringRef(entry.name).substr(before.size()).take_while(llvm::isDigit),
+              after = StringRef(entry.name).substr(before.size() + digits.size());
+    uint64_t number = 0;
+    if (!digits.getAsInteger(10, number) && digits == std::to_string(number)) {
+      auto [place, isNew] = open.try_emplace({before, after, entry.type}, all.size());
+      if (!isNew && all[place->second].highest + 1 == number) {
+        all[place->second].highest = number;
+        continue;
+      }
+      place->second = all.size();
+    }
+    all.push_back({&entry, before, after, number, number});
+  }
+  std::vector<Contract::Entry> folded;
+  folded.reserve(all.size());
+  for (const auto &[first, before, after, lowest, highest] : all)
+    folded.push_back({lowest == highest
+                          ? first->name
+                          : (before + "{" + llvm::Twine(lowest) + ".." + llvm::Twine(highest) + "}" + after).str(),
+                      first->type});
+  return folded;
+}
 
 Contract describeContract(AnalysisManager &analyses) {
   const Model &model = analyses.model();
@@ -33,8 +73,22 @@ Contract describeContract(AnalysisManager &analyses) {
   contract.producer = StringRef(contract.producer).trim().str();
   for (const OpsetImport &import : model.main().imports)
     contract.opsets.emplace_back(domainLabel(import.domain), import.version.value_or(0));
-  forEachNode(model, [&](const Node &) { ++contract.nodes; });
-  forEachTensor(model, [&](const TensorSite &site) { contract.weightBytes += site.tensor->data().bytes.size; });
+  llvm::MapVector<const Operator *, uint64_t> nodes;
+  forEachNode(model, [&](const Node &node) {
+    ++contract.nodes;
+    ++nodes[node.op];
+  });
+  std::map<std::string, uint64_t> operators, weights;
+  for (auto [op, count] : nodes)
+    operators[str("{0}", *op)] += count;
+  std::map<ElemType, uint64_t> bytes;
+  forEachTensor(model, [&](const TensorSite &site) { bytes[site.tensor->elem] += site.tensor->data().bytes.size; });
+  for (auto [elem, size] : bytes) {
+    weights[str("{0}", elem)] += size;
+    contract.weightBytes += size;
+  }
+  contract.operators = mostFirst(operators);
+  contract.weights = mostFirst(weights);
   auto entry = [&](const Declaration &declared) {
     const Fact &fact = shapes.main()[declared.value];
     bool knowsLess = !fact.type.known() || !fact.ranked;

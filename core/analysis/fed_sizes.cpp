@@ -1,5 +1,6 @@
 #include "core/analysis/fed_sizes.h"
 #include "core/analysis/feed.h"
+#include "core/analysis/stated_sizes.h"
 #include "core/analysis/symbolic/dim_text.h"
 #include "core/analysis/symbolic/requirement_text.h"
 #include "core/support/text.h"
@@ -64,15 +65,11 @@ std::optional<FedSizes::Breach> findBreach(const ShapeAnalysis &shapes, const Ax
 /// Infers again with numbers for the axes. This decides an empty axis, and sizes that no expression could follow.
 std::optional<FedSizes::Breach> tryFedSizes(AnalysisManager &analyses, const AxisSizes &sizes) {
   const auto &usual = analyses.get<ShapeAnalysis>();
-  ShapeAnalysis concrete(analyses, assumingSizes(sizes));
+  ShapeAnalysis concrete(analyses, assumingFedValues(sizes, analyses.settings()));
   std::vector<const Fault *> faults = newFailures(concrete, usual);
   if (faults.empty())
     return std::nullopt;
-  SmallVector<std::string> texts;
-  for (const Atom *axis : usual.inputAxes())
-    if (sizes.contains(axis))
-      texts.push_back(str("{0} = {1}", sizeOf(*axis), sizes.lookup(axis)));
-  return FedSizes::Breach{faults.front()->node, joined(texts), "", faults.front()->message};
+  return FedSizes::Breach{faults.front()->node, describeSizes(usual, sizes), "", faults.front()->message};
 }
 
 } // namespace
@@ -85,8 +82,14 @@ std::optional<int64_t> fedSize(StringRef entry) {
 FedSizes::FedSizes(AnalysisManager &analyses) {
   const auto &feed = analyses.get<FeedMatch>();
   sizes = bindSymbols(feed, analyses.get<ShapeAnalysis>());
-  if (sizes.empty())
-    return;
+  if (!sizes.empty())
+    findFaults(analyses);
+  for (const RangedAxis &axis : rangedAxes(analyses.get<ShapeAnalysis>(), analyses.settings()))
+    sizes.try_emplace(axis.symbol, axis.high);
+}
+
+void FedSizes::findFaults(AnalysisManager &analyses) {
+  const auto &feed = analyses.get<FeedMatch>();
   const ShapeAnalysis &named = exactShapes(analyses);
   AxisSizes byName = bindSymbols(feed, named);
   forEachFedAxis(feed, named, [&](const Declaration &input, size_t axis, Dim size, int64_t fed) {

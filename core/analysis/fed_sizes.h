@@ -13,7 +13,7 @@ public:
   static constexpr StringRef kName = "fed-sizes";
   explicit FedSizes(AnalysisManager &analyses);
 
-  /// For the axes of ShapeAnalysis that the feed gives a number.
+  /// For the axes of ShapeAnalysis that the feed gives a number, and the highest of those that have a range.
   AxisSizes sizes;
 
   /// An axis whose name stands for another size in this feed.
@@ -33,6 +33,9 @@ public:
     std::string fault;
   };
   std::optional<Breach> breach;
+
+private:
+  void findFaults(AnalysisManager &analyses);
 };
 
 } // namespace onnxlint

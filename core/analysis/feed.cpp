@@ -1,5 +1,6 @@
 #include "core/analysis/feed.h"
 #include "core/analysis/input_roles.h"
+#include "core/support/pattern.h"
 #include "core/support/spelling.h"
 
 #include <llvm/ADT/StringExtras.h>
@@ -39,13 +40,40 @@ bool couldMean(const FedInput &fed, const Declaration &input) {
   return !fed.elem || !isKnown(elem) || isFloat(elem) == isFloat(*fed.elem);
 }
 
+/// A pattern takes the inputs that no name and no earlier pattern does. One that matches nothing stays, as an unknown
+/// name.
+std::vector<FedInput> expandPatterns(ArrayRef<FedInput> feed, ArrayRef<const Declaration *> inputs) {
+  llvm::StringSet<> names, taken;
+  for (const Declaration *input : inputs)
+    names.insert(input->value->name);
+  for (const FedInput &fed : feed)
+    taken.insert(fed.name);
+  std::vector<FedInput> expanded;
+  for (const FedInput &fed : feed) {
+    std::optional<Pattern> pattern;
+    if (!names.contains(fed.name) && fed.name.find_first_of("*?[{") != std::string::npos)
+      pattern = llvm::expectedToOptional(Pattern::parse(fed.name));
+    bool matches = false;
+    for (const Declaration *input : pattern ? inputs : ArrayRef<const Declaration *>())
+      if (StringRef name = input->value->name; !input->value->initializer && pattern->matches(name)) {
+        matches = true;
+        if (taken.insert(name).second)
+          expanded.push_back({name.str(), fed.elem, fed.shape});
+      }
+    if (!matches)
+      expanded.push_back(fed);
+  }
+  return expanded;
+}
+
 } // namespace
 
 FeedMatch::FeedMatch(AnalysisManager &analyses) : isStated_(!analyses.settings().feed.empty()) {
   if (!isStated_)
     return;
   const std::vector<const Declaration *> &inputs = analyses.model().graph().inputs;
-  matchByName(analyses.settings().feed, inputs);
+  feed_ = expandPatterns(analyses.settings().feed, inputs);
+  matchByName(feed_, inputs);
   llvm::copy_if(inputs, std::back_inserter(missing), [&](const Declaration *input) { return isMissing(*input); });
   matchBySpelling(missing);
   llvm::erase_if(missing, [&](const Declaration *input) { return isFed(*input); });

@@ -31,6 +31,8 @@ private:
   void matchLastPair();
 
   bool isStated_ = false;
+  /// The stated feed with its patterns spelt out.
+  std::vector<FedInput> feed_;
   DenseSet<const Declaration *> fed_;
 };
 

@@ -16,4 +16,12 @@ NamedInput readInputName(StringRef name) {
   return {name.starts_with("past") ? Cache : None};
 }
 
+/// `mask_index` and `masked_positions` hold places.
+bool isNamedAsMask(StringRef name) {
+  size_t start = name.rfind_insensitive("mask");
+  return start != StringRef::npos && llvm::none_of(std::array{"id", "ind", "pos", "len", "tok"}, [&](StringRef word) {
+           return name.substr(start).contains_insensitive(word);
+         });
+}
+
 } // namespace onnxlint

@@ -13,5 +13,7 @@ struct NamedInput {
   StringRef part;
 };
 NamedInput readInputName(StringRef name);
+/// Of any model, not only a transformer.
+bool isNamedAsMask(StringRef name);
 
 } // namespace onnxlint

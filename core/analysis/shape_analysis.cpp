@@ -113,6 +113,13 @@ std::vector<Fact> ShapeAnalysis::bindInputs(const Graph &graph, const Settings &
         if (axis.isStatic() || input->type->inner == nullptr)
           size = sizeOf(*input->value, axis, index);
       }
+  for (auto [input, fact] : llvm::zip_equal(graph.inputs, facts))
+    if (auto value = assumptions_.values.find(input->value->name);
+        value != assumptions_.values.end() && fact.elementCount() == 1 &&
+        (isInteger(fact.elem()) || fact.elem() == ElemType::Bool)) {
+      fact.hasValues = true;
+      fact.values = arena_.copy(Shape{value->second});
+    }
   return facts;
 }
 

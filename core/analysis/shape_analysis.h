@@ -59,6 +59,8 @@ public:
     bool heedsSmallSizes = false;
     /// Sizes for the inputs' axes beyond those that the user stated, by the names that `--dim` takes.
     std::map<std::string, int64_t, std::less<>> sizes;
+    /// The values of inputs that are one integer or bool, by name.
+    std::map<std::string, int64_t, std::less<>> values;
     /// How many elements NonZero and its like find.
     std::optional<int64_t> foundCount;
     /// Inputs whose first axis is one dynamic size, whatever they declare.

@@ -2,6 +2,8 @@
 
 #include "core/support/llvm.h"
 
+#include <map>
+
 namespace onnxlint {
 
 enum class Severity : uint8_t { Info, Warning, Error };
@@ -35,6 +37,19 @@ struct Neighbourhood {
   size_t hiddenSources = 0, hiddenUsers = 0;
 };
 
+/// An input that shows a fault, for a run to confirm. Whatever it leaves open may be anything.
+struct NamedFeed {
+  struct Fill {
+    std::string input;
+    /// They alternate along every axis.
+    double first, second;
+  };
+  std::vector<Fill> fills;
+  std::map<std::string, int64_t, std::less<>> sizes;
+  /// The run fails; otherwise an output holds NaN or infinity.
+  bool fails = false;
+};
+
 /// One fault, as plain text that outlives the model. Names in it are raw, so every output format must escape them.
 struct Finding {
   const Rule *rule = nullptr;
@@ -55,6 +70,8 @@ struct Finding {
   std::vector<std::string> targets;
   /// No target was stated, and the model will not load or run in the assumed one.
   bool blocksRuntime = false;
+
+  std::optional<NamedFeed> witness;
 
   /// The node or declaration as graph text, already printable, and the bytes of it that `label` is about.
   std::string excerpt;

@@ -30,10 +30,25 @@ std::string describeLoss(const Loss &loss) {
 
 } // namespace
 
+std::optional<NamedFeed> feedOf(const Witness &witness, const Grounds &grounds, bool fails) {
+  NamedFeed feed{.fails = fails};
+  for (const Value *input : grounds.inputs)
+    if (const Witness::Fill *fill = witness.fillOf(input)) {
+      if (input->producer || grounds.hasMore)
+        return std::nullopt;
+      feed.fills.push_back({input->name.str(), fill->first, fill->second});
+    }
+  return feed;
+}
+
 Diagnostic &reportHarm(RuleContext &context, const Harm &harm) {
   const Loss &loss = harm.loss();
   Diagnostic &diagnostic =
       context.report(*loss.node, "{0} {1}", describeLoss(loss), harm.trial->witness.describe(harm.grounds));
+  // A CPU computes narrow floats in float, so a run there would prove nothing.
+  if (!harm.reader && !harm.sample.isFinite() && isFloat(context.fact(harm.value).elem()) && isFloat(loss.elem) &&
+      traits(loss.elem).bits >= 32)
+    diagnostic.finding.witness = feedOf(harm.trial->witness, harm.grounds, false);
   std::string effect = describeSample(harm.sample);
   if (!harm.sample.isFinite() && harm.value->graph->function->isMain && !isFloat(context.fact(harm.value).elem()))
     effect = "an arbitrary number";

@@ -27,6 +27,13 @@ Expected<FedInput> FedInput::parse(StringRef text) {
   return input;
 }
 
+void Settings::adopt(const FeedFile &file) {
+  feed = file.inputs;
+  // A name that the model lacks is the feed's fault, and is reported once.
+  for (const auto &[name, range] : file.ranges)
+    ranges.try_emplace(name, StatedRange{range.low, range.high, true});
+}
+
 bool Settings::declaresCustom(StringRef domain, StringRef name) const {
   return llvm::any_of(customOperators, [&](StringRef entry) {
     auto [entryDomain, entryName] = entry.split("::");

@@ -9,6 +9,7 @@ namespace onnxlint::limits {
 constexpr uint64_t kModelBytes = (uint64_t{1} << 31) - 1;
 constexpr uint64_t kTextModelBytes = uint64_t{256} << 20;
 constexpr uint64_t kConfigurationBytes = uint64_t{4} << 20;
+constexpr uint64_t kFedArrayBytes = uint64_t{4} << 30;
 /// The wait for a folder that another process has locked.
 constexpr unsigned kLockSeconds = 10;
 constexpr unsigned kNesting = 100;

@@ -15,7 +15,7 @@ void check(RuleContext &context) {
   auto inputs =
       llvm::map_range(context.model.graph().inputs, [](const Declaration *input) { return input->value->name; });
   for (const auto &[name, range] : context.settings.ranges)
-    if (!llvm::is_contained(inputs, name))
+    if (!range.isOfFeed && !llvm::is_contained(inputs, name))
       context.report(context.model.graph(), "--range names \"{0}\", but the model has no such input{1}", name,
                      didYouMean(nearestName(name, inputs)));
 }

@@ -17,7 +17,8 @@ void checkFedIndices(RuleContext &context) {
             .report(node->operands[lookup.indices], "{0} has the index {1} {2}, but \"{3}\" has {4} entries", *node->op,
                     roughly(index), trial.witness.describe(grounds), node->operand(lookup.table)->name, roughly(size))
             .severity(isStated ? Severity::Error : Severity::Warning)
-            .help("feed only what --summary shows the model to take, or export it with a longer table");
+            .help("feed only what --summary shows the model to take, or export it with a longer table")
+            .finding.witness = feedOf(trial.witness, grounds, true);
       }
 }
 

@@ -47,6 +47,12 @@ def save(model, path):
     return path
 
 
+def random_input(name, elem, shape, rng):
+    dtype = np.dtype(_verify.NUMPY_NAMES.get(elem, elem))
+    spec = {"elem": elem, "shape": shape, "kind": "normal" if dtype.kind == "f" else "uniform"}
+    return _verify.make_array(spec | {"low": int("mask" in name), "high": 1}, rng)
+
+
 def seeded_feed(path, seed=0, sizes=None):
     """Random inputs. Each dynamic axis gets its own odd size, unless `sizes` names it or the whole input."""
     graph = onnx.load(path, load_external_data=False).graph
@@ -66,7 +72,7 @@ def seeded_feed(path, seed=0, sizes=None):
             if elem.endswith("int4"):  # NumPy has no such type.
                 feed[value.name] = onnxruntime.OrtValue.ortvalue_from_shape_and_type(shape, tensor.elem_type)
                 continue
-            feed[value.name] = _verify.random_input(value.name, elem, shape, rng)
+            feed[value.name] = random_input(value.name, elem, shape, rng)
             if feed[value.name].dtype.kind == "i" and "mask" not in value.name:
                 feed[value.name] = np.asarray(rng.integers(0, 4, shape)).astype(feed[value.name].dtype)
     return feed

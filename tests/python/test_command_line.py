@@ -150,7 +150,7 @@ def test_colour_on_a_terminal(project, flags, environment, coloured):
 
 def test_progress_shows_on_a_terminal_only(project):
     # --verify waits for this interpreter, which waits for the test.
-    project.write({"m.onnx": BROKEN, "python": "#!/bin/sh\nuntil [ -e go ]; do sleep 0.05; done; sleep 0.3; echo ran"})
+    project.write({"m.onnx": BROKEN, "python": "#!/bin/sh\nuntil [ -e go ]; do sleep 0.05; done; sleep 0.3; echo {}"})
     (project.folder / "python").chmod(0o755)
     arguments, environment = ["m.onnx", "--fix", "--verify", "-o", "out.onnx"], {"ONNX_LINT_PYTHON": "./python"}
     process, terminal = start_on_terminal(project, arguments, **environment)

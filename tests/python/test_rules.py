@@ -9,7 +9,8 @@ from rule_cases import CASES, FILES, cases_of
 from support import assert_same_values, report, run, save
 
 # These fire before there is a model, so tests of their own cover them.
-TESTED_ELSEWHERE = {"not-a-model", "unused-suppression"}
+TESTED_ELSEWHERE = {"not-a-model", "unused-suppression", "interface-changed", "newer-runtime-needed"}
+TESTED_ELSEWHERE |= {"run-failure", "non-finite-output", "output-differs"}
 
 
 def each(cases):

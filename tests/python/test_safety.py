@@ -219,7 +219,7 @@ def test_a_full_disk_is_reported_and_leaves_the_old_model(options, tmp_path):
 def paused_while_writing(tmp_path, path, *options, signals="--default-signal=INT"):
     """Holds a repair between writing the new model and renaming it, by standing in for --verify's Python."""
     script = tmp_path / "python"
-    script.write_text(f"#!/bin/sh\necho > '{tmp_path}/reached'\nread line < '{tmp_path}/resume'\necho verified\n")
+    script.write_text(f"#!/bin/sh\necho > '{tmp_path}/reached'\nread line < '{tmp_path}/resume'\necho {{}}\n")
     script.chmod(0o755)
     for name in ("reached", "resume"):
         os.mkfifo(tmp_path / name)

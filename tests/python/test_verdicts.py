@@ -14,7 +14,7 @@ import onnxruntime
 import pytest
 from generated import REFUSALS
 from onnx_lint import _verify
-from support import ROOT, TARGET, parse, report, save, seeded_feed
+from support import random_input, ROOT, TARGET, parse, report, save, seeded_feed
 from test_rules import CASES, each
 
 RUNS, RUNS_AT_SOME_SIZES, REFUSED, CRASHES = "runs", "runs at some sizes", "refused", "crashes"
@@ -63,7 +63,7 @@ class Caller:
     def as_stated(name, declared, elem, shape):
         declared = np.zeros(1, np.float32) if declared is None else declared
         shape = [int(size) if size.isdigit() else 3 for size in shape.split(",")] if shape else declared.shape
-        return _verify.random_input(name, elem or declared.dtype.name, shape, np.random.default_rng(0))
+        return random_input(name, elem or declared.dtype.name, shape, np.random.default_rng(0))
 
 
 def takes(session, feed):

@@ -1,6 +1,7 @@
 #include "core/analysis/ranges/witness.h"
 
 #include "core/analysis/data_dependence.h"
+#include "core/analysis/input_roles.h"
 #include "core/analysis/ranges/input_trace.h"
 #include "core/families/operator_info.h"
 #include "core/support/text.h"
@@ -33,14 +34,6 @@ std::string describeFill(const Witness::Fill &fill) {
                         : fill.first == fill.second ? "\"{0}\" is all {1}"
                                                     : "\"{0}\" alternates between {1} and {2}";
   return str(pattern, fill.input->name, roughly(fill.first), roughly(fill.second));
-}
-
-/// `mask_index` and `masked_positions` hold places.
-bool isNamedAsMask(StringRef name) {
-  size_t start = name.rfind_insensitive("mask");
-  return start != StringRef::npos && llvm::none_of(std::array{"id", "ind", "pos", "len", "tok"}, [&](StringRef word) {
-           return name.substr(start).contains_insensitive(word);
-         });
 }
 
 bool isSignal(const Fact &fact) {
@@ -188,7 +181,7 @@ Range fedRange(const Value &input, const Fact &fact, const Settings &settings) {
   auto stated = settings.ranges.find(input.name);
   if (stated == settings.ranges.end() || !isPlainNumber(elem))
     return elem == ElemType::UInt8 || elem == ElemType::Bool ? Range::ofType(elem) : Range();
-  auto [low, high] = stated->second;
+  double low = stated->second.low, high = stated->second.high;
   if (isFloat(elem)) {
     auto nearest = [&](double end) {
       double largest = largestFinite(elem);
