@@ -125,11 +125,8 @@ Expected<int> runCommand(int argc, char **argv, const Catalogue &catalogue) {
     return destinations.takeError();
   bool drawsGraph = options->format->drawsGraph ||
                     llvm::any_of(options->reports, [](StringRef path) { return formatForFile(path)->drawsGraph; });
-  bool writesJson = llvm::any_of(options->reports, [](StringRef path) { return formatForFile(path)->name == "json"; });
-  for (Job &job : found->jobs) {
+  for (Job &job : found->jobs)
     job.options.lint.describeGraph = drawsGraph;
-    job.options.summary |= writesJson;
-  }
 
   Report report{.files = checkAll(found->jobs, *destinations),
                 .rules = catalogue.rules,

@@ -223,7 +223,7 @@ ArrayRef<OptionSpec> optionSpecs() {
        "How the model is used"},
       {"input", Repeated, "NAME[=TYPE]", "An input or pattern; repeat for the whole feed", true, addInput},
       {"feed", Repeated, "FILE.npz", "A real feed: its names, types, sizes and ranges", true, addFeed},
-      {"dim", CommaList, "AXIS=N[:HIGH]", "Check at these sizes; N is static with --fix or --simplify", true, addDim},
+      {"dim", CommaList, "AXIS=N[:HIGH]", "Check at these sizes; --fix makes one N static", true, addDim},
       {"range", Repeated, "INPUT=LOW:HIGH", "The values that are fed to an input", true, addRange},
       {"custom-operator", CommaList, "NAME", "A DOMAIN or DOMAIN::OP that your runtime provides", true,
        [](LayerState &state, StringRef value) -> Error {
@@ -231,12 +231,12 @@ ArrayRef<OptionSpec> optionSpecs() {
            state.options.settings.customOperators.push_back(value.str());
          return Error::success();
        }},
-      {"verify", Flag, "", "Run the model in ONNX Runtime, before anything is written", true, setFlag<&Options::verify>,
-       0, "Running and comparing"},
+      {"verify", Flag, "", "Run it in ONNX Runtime, before it is written", true, setFlag<&Options::verify>, 0,
+       "Running and comparing"},
       {"compare", Single, "OLD.onnx", "Tell what a caller of this model would notice", false,
        setText<&Options::compare>},
       {"tolerance", Single, "X", "The relative difference that --verify allows", true, setAmount<&Options::tolerance>},
-      {"verify-timeout", Single, "SECONDS", "The time that --verify may take: 100, or 0 for no limit", true,
+      {"verify-timeout", Single, "S", "The time for --verify: 100, or 0 for no limit", true,
        setAmount<&Options::verifySeconds>},
       {"select", CommaList, "RULES", "Run only these rules or groups", true, select, 0, "Rules"},
       {"extend-select", CommaList, "RULES", "Also run these", true, choose<true>},

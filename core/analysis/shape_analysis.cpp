@@ -116,6 +116,7 @@ std::vector<Fact> ShapeAnalysis::bindInputs(const Graph &graph, const Settings &
   for (auto [input, fact] : llvm::zip_equal(graph.inputs, facts))
     if (auto value = assumptions_.values.find(input->value->name);
         value != assumptions_.values.end() && fact.elementCount() == 1 &&
+        llvm::all_of(*input->shape(), std::mem_fn(&Axis::isStatic)) &&
         (isInteger(fact.elem()) || fact.elem() == ElemType::Bool)) {
       fact.hasValues = true;
       fact.values = arena_.copy(Shape{value->second});

@@ -1,6 +1,7 @@
 #include "driver/verify/feeds.h"
 
 #include "core/analysis/input_roles.h"
+#include "core/analysis/ranges/input_trace.h"
 #include "core/analysis/ranges/value_limits.h"
 #include "core/analysis/ranges/witness.h"
 #include "core/support/text.h"
@@ -13,6 +14,8 @@ struct Recipe {
   StringRef kind;
   double low = 0, high = 0;
   bool isGuess = false;
+  /// For "row": what each entry of the last axis holds.
+  llvm::json::Array row;
 };
 
 class FeedMaker {
@@ -20,6 +23,8 @@ public:
   explicit FeedMaker(AnalysisManager &analyses) : analyses_(analyses) {
     for (const ValueLimit &limit : findValueLimits(analyses))
       limits_[limit.input] = limit;
+    for (const Node &node : analyses.model().graph().nodes)
+      noteCategory(node);
   }
 
   /// With `isPositive`, floats stay above 0, where Log and Sqrt are defined.
@@ -38,7 +43,8 @@ public:
                                           {"shape", shape},
                                           {"kind", recipe.kind},
                                           {"low", recipe.low},
-                                          {"high", recipe.high}});
+                                          {"high", recipe.high},
+                                          {"row", std::move(recipe.row)}});
     }
     feed.recipe["inputs"] = std::move(inputs);
     return feed;
@@ -47,10 +53,42 @@ public:
 private:
   const Fact &factOf(const Value &input) const { return analyses_.get<ShapeAnalysis>().main()[&input]; }
 
+  /// An encoder may refuse what is not among its categories. It reads a whole input, or one of its columns.
+  void noteCategory(const Node &node) {
+    const Attribute *list = node.op->domain == kMlDomain
+                                ? llvm::find_singleton<const Attribute>(
+                                      node.attributes,
+                                      [](const Attribute &entry, bool) {
+                                        return entry.name.starts_with("cats_") && entry.count > 0 ? &entry : nullptr;
+                                      })
+                                : nullptr;
+    const Value *source = list ? beforeLayoutChanges(node.operand(0)) : nullptr;
+    std::optional<double> column;
+    if (const Node *pick = source ? source->producer : nullptr;
+        pick && pick->operand(1) && (pick->is("Gather") || pick->op->name == "ArrayFeatureExtractor")) {
+      column = factOf(*pick->operand(1)).scalar();
+      source = beforeLayoutChanges(pick->operand(0));
+    }
+    constexpr int64_t kWidestRow = 1 << 16;
+    std::optional<int64_t> width = source && source->kind == Value::Kind::Input && factOf(*source).rank() > 0
+                                       ? factOf(*source).shape.back().constant().value_or(1)
+                                       : std::optional<int64_t>();
+    if (!width || *width > kWidestRow)
+      return;
+    llvm::json::Array &row = rows_[source];
+    while (std::cmp_less(row.size(), *width))
+      row.push_back(1);
+    for (auto [index, entry] : llvm::enumerate(row))
+      if (column.value_or(index) == static_cast<double>(index))
+        entry = list->strings().empty() ? llvm::json::Value(list->asInt()) : validUtf8(list->asString());
+  }
+
   Recipe recipeFor(const Value &input, const SizedUse &use, bool isPositive) const {
     const Fact &fact = factOf(input);
     if (auto chosen = use.switches.find(input.name); chosen != use.switches.end())
       return {"uniform", static_cast<double>(chosen->second), static_cast<double>(chosen->second)};
+    if (auto row = rows_.find(&input); row != rows_.end())
+      return {.kind = "row", .row = row->second};
     Range fed = fedRange(input, fact, analyses_.settings());
     auto limit = limits_.find(&input);
     if (limit != limits_.end() && limit->second.lowest <= limit->second.highest) {
@@ -70,12 +108,13 @@ private:
     if (isFloat(fact.elem()))
       return isPositive || fact.elementCount() == 1 ? Recipe{"uniform", 0.25, 1} : Recipe{"normal"};
     // 0 and 1 are in the range of most tables. A few integers are more often sizes, lengths or rates.
-    bool isSetting = fact.rank() < 2 && fact.elem() != ElemType::String && role == InputRole::None;
+    bool isSetting = fact.elem() == ElemType::String || (fact.rank() < 2 && role == InputRole::None);
     return {"uniform", isSetting || isPositive ? 1.0 : 0.0, 1, isSetting};
   }
 
   AnalysisManager &analyses_;
   DenseMap<const Value *, ValueLimit> limits_;
+  DenseMap<const Value *, llvm::json::Array> rows_;
 };
 
 Error checkInputs(AnalysisManager &analyses) {

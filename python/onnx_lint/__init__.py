@@ -2,7 +2,7 @@
 
 from ._api import Options, fix, lint
 from ._program import find_program
-from ._results import Finding, Fix, LintError, Location, OperatorCount, Result, UsageError
+from ._results import Finding, Fix, LintError, Location, OperatorCount, Result, Summary, UsageError
 
 __all__ = [
     "Finding",
@@ -12,6 +12,7 @@ __all__ = [
     "OperatorCount",
     "Options",
     "Result",
+    "Summary",
     "UsageError",
     "find_program",
     "fix",

@@ -7,11 +7,12 @@ import os
 import subprocess
 import tempfile
 import uuid
+import zipfile
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import ExitStack
 from dataclasses import replace
 from pathlib import Path
-from typing import TYPE_CHECKING, Literal, TypedDict
+from typing import TYPE_CHECKING, Any, Literal, TypedDict
 
 from ._program import environment, find_program
 from ._results import Result, UsageError, read_result
@@ -23,6 +24,7 @@ if TYPE_CHECKING:
     from typing_extensions import Unpack
 
     AnyPath: TypeAlias = str | os.PathLike[str]
+    Feed: TypeAlias = AnyPath | Mapping[str, Any]
 
 
 class Options(TypedDict, total=False):
@@ -30,9 +32,13 @@ class Options(TypedDict, total=False):
 
     target: str | Iterable[str]
     input: Mapping[str, str | None] | Iterable[str]
-    dim: Mapping[str, int]
+    feed: Feed | Iterable[Feed]
+    dim: Mapping[str, int | tuple[int, int]]
     range: Mapping[str, tuple[float, float] | str]
     custom_operator: Iterable[str]
+    compare: AnyPath | ModelProto
+    tolerance: float
+    verify_timeout: float
     select: Iterable[str]
     extend_select: Iterable[str]
     ignore: Iterable[str]
@@ -44,12 +50,19 @@ class Options(TypedDict, total=False):
     report: str | os.PathLike[str]
 
 
-def lint(model: AnyPath | ModelProto, *, base_dir: AnyPath | None = None, **options: Unpack[Options]) -> Result:
+def lint(
+    model: AnyPath | ModelProto,
+    *,
+    verify: bool | None = None,
+    base_dir: AnyPath | None = None,
+    **options: Unpack[Options],
+) -> Result:
     """Checks a model and changes nothing.
 
     `base_dir` is the folder that the external data of a ModelProto is relative to, if it was not loaded.
     """
-    return _check(model, _arguments(options), base_dir)
+    with ExitStack() as cleanup:
+        return _check(model, _arguments(options, {"verify": verify}, cleanup), base_dir)
 
 
 def fix(
@@ -76,14 +89,39 @@ def fix(
     }
     for name, values in {"cut_after": cut_after, "cut_before": cut_before, "expose": expose}.items():
         repair[name] = [values] if isinstance(values, str) else list(values) or None
-    return _check(model, _arguments(options, {**repair, "simplify": simplify or None}), base_dir)
+    with ExitStack() as cleanup:
+        return _check(model, _arguments(options, {**repair, "simplify": simplify or None}, cleanup), base_dir)
 
 
-def _arguments(options: Options, repair: Mapping[str, object] | None = None) -> list[str]:
+def _as_path(value: Any, cleanup: ExitStack) -> AnyPath:
+    """Stores arrays or a ModelProto in a temporary file."""
+    if isinstance(value, (str, os.PathLike)):
+        return value
+    folder = Path(cleanup.enter_context(tempfile.TemporaryDirectory()))
+    if not isinstance(value, Mapping):
+        (folder / "old.onnx").write_bytes(value.SerializeToString())
+        return folder / "old.onnx"
+    import numpy as np  # Whoever has arrays has NumPy.
+
+    # numpy.savez would take an input called "file" for its own parameter.
+    with zipfile.ZipFile(folder / "feed.npz", "w") as archive:
+        for name, item in value.items():
+            array = np.asarray(item)
+            with archive.open(f"{name}.npy", "w", force_zip64=True) as entry:
+                np.save(entry, array.astype(str) if array.dtype == object else array, allow_pickle=False)
+    return folder / "feed.npz"
+
+
+def _arguments(options: Options, repair: Mapping[str, object], cleanup: ExitStack) -> list[str]:
     for name in options:
         if name not in Options.__annotations__:
             raise TypeError(f"there is no option {name!r}; the options are {', '.join(Options.__annotations__)}")
-    given = {**options, **(repair or {})}
+    given = {**options, **repair}
+    if (feed := options.get("feed")) is not None:
+        feeds = [feed] if isinstance(feed, (str, os.PathLike, Mapping)) else feed
+        given["feed"] = [os.fspath(_as_path(entry, cleanup)) for entry in feeds]
+    if (old := options.get("compare")) is not None:
+        given["compare"] = _as_path(old, cleanup)
     if not given.get("isolated"):
         given.pop("isolated", None)
     return [word for name, value in given.items() for word in _spell(name.replace("_", "-"), value)]
@@ -151,11 +189,14 @@ def _check_proto(model: ModelProto, arguments: list[str], base_dir: AnyPath | No
 def _run(path: str, arguments: list[str]) -> Result:
     with tempfile.TemporaryDirectory() as scratch:
         report = Path(scratch, "report.json")
-        fixed = ["--output-format=full", "--color=never", "--no-force-exclude", f"--report={report}"]
+        fixed = ["--output-format=full", "--color=never", "--no-force-exclude", "--summary", f"--report={report}"]
         command = [find_program(), *arguments, *fixed, "--", path]
         done = subprocess.run(command, capture_output=True, encoding="utf-8", errors="replace", env=environment())
-        if done.returncode == 2:
+        if done.returncode == 2 and "--verify failed" not in done.stderr:
             raise UsageError(done.stderr.strip())
-        if done.returncode not in (0, 1):
+        if done.returncode not in (0, 1, 2):
             raise subprocess.CalledProcessError(done.returncode, command, done.stdout, done.stderr)
-        return read_result(json.loads(report.read_bytes())["files"][0], (done.stdout + done.stderr).rstrip())
+        entry = json.loads(report.read_bytes())["files"][0]
+        # The summary is the first paragraph.
+        summary, text = done.stdout.split("\n\n", 1) if "summary" in entry else ("", done.stdout)
+        return read_result(entry, (text + done.stderr).rstrip(), summary)

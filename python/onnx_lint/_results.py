@@ -52,6 +52,29 @@ class OperatorCount:
 
 
 @dataclass(frozen=True)
+class Summary:
+    """What a model takes, gives and holds. Its str() is what --summary prints."""
+
+    producer: str | None
+    ir_version: int
+    opsets: dict[str, int]
+    inputs: dict[str, str]
+    """Each type reads as "float[batch, 3]"."""
+    outputs: dict[str, str]
+    constraints: tuple[str, ...]
+    """Python expressions that the inputs' axes must satisfy."""
+    limits: tuple[str, ...]
+    """What the inputs' elements must keep to."""
+    operator_counts: dict[str, int]
+    weights: dict[str, int]
+    """Bytes, by type."""
+    text: str = field(repr=False, compare=False)
+
+    def __str__(self) -> str:
+        return self.text
+
+
+@dataclass(frozen=True)
 class Result:
     """What happened to one model. Its str() is the report that the program prints."""
 
@@ -72,6 +95,12 @@ class Result:
     """From fix() of a ModelProto: a new one, with the fixes in `applied`."""
     operators: tuple[OperatorCount, ...] = field(default=(), repr=False)
     """Empty unless the model was to be simplified or cut."""
+    summary: Summary | None = field(default=None, repr=False, compare=False)
+    """None if the file is no model, or a change was refused."""
+
+    @property
+    def constraints(self) -> tuple[str, ...]:
+        return self.summary.constraints if self.summary else ()
 
     def __str__(self) -> str:
         return self.text
@@ -110,7 +139,25 @@ def read_finding(entry: dict[str, Any]) -> Finding:
     )
 
 
-def read_result(entry: dict[str, Any], text: str) -> Result:
+def read_summary(entry: dict[str, Any], text: str) -> Summary:
+    def table(key: str, name: str, value: str) -> dict[str, Any]:
+        return {row[name]: row[value] for row in entry[key]}
+
+    return Summary(
+        producer=entry["producer"],
+        ir_version=entry["ir_version"],
+        opsets=table("opsets", "domain", "version"),
+        inputs=table("inputs", "name", "type"),
+        outputs=table("outputs", "name", "type"),
+        constraints=tuple(entry["constraints"]),
+        limits=tuple(entry["limits"]),
+        operator_counts=table("operator_counts", "op", "nodes"),
+        weights=table("weights", "type", "bytes"),
+        text=text,
+    )
+
+
+def read_result(entry: dict[str, Any], text: str, summary: str) -> Result:
     return Result(
         findings=tuple(map(read_finding, entry["findings"])),
         applied=tuple(map(read_finding, entry["applied"])),
@@ -120,4 +167,5 @@ def read_result(entry: dict[str, Any], text: str) -> Result:
         output=Path(entry["output"]) if entry["output"] else None,
         text=text,
         operators=tuple(OperatorCount(**{**row, "op": row["op"] or ""}) for row in entry.get("operators", ())),
+        summary=read_summary(entry["summary"], summary) if "summary" in entry else None,
     )

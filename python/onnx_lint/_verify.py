@@ -1,7 +1,8 @@
 """Run a model in ONNX Runtime on the feeds of a plan, beside the models that it should agree with.
 
-The program holds a copy of this file and runs it for --verify, so it imports nothing from its package. It only measures;
-the program decides what is a finding. Usage: python _verify.py PLAN.json. The report is the last line of standard output.
+The program holds a copy of this file and runs it for --verify, so it imports nothing from its package. It only
+measures; the program decides what is a finding.
+Usage: python _verify.py PLAN.json. The report is the last line of standard output.
 """
 
 from __future__ import annotations
@@ -62,10 +63,13 @@ def run(session: ort.InferenceSession, feed: Values) -> Values:
 def make_array(spec: Values, rng: np.random.Generator) -> Any:
     shape, low, high, kind = spec["shape"], spec["low"], spec["high"], spec["kind"]
     dtype = np.dtype(NUMPY_NAMES.get(spec["elem"], spec["elem"]))
+    values: Any
     if kind == "normal":
         values = rng.standard_normal(shape)
     elif kind == "counting":
         values = np.broadcast_to(np.minimum(low + np.arange(shape[-1]), high), shape)
+    elif kind == "row":
+        values = np.broadcast_to(np.array(spec["row"], object), shape)
     elif kind == "alternating":
         values = np.where(np.indices(shape).sum(0) % 2, high, low)
     elif dtype.kind == "f":
@@ -210,10 +214,14 @@ def compare(plan: Values, reference: Values, session: ort.InferenceSession, work
             report["error"] = error
             continue
         # A model that was cut is fed what the reference had at the cut.
-        feed = attempt(fitted, session, {**given, **{name: wanted[name] for name in names & set(reference["tapped"])}})[0]
+        feed = attempt(fitted, session, {**given, **{name: wanted[name] for name in names & set(reference["tapped"])}})[
+            0
+        ]
         actual, again = attempt(run, session, feed)[0], run(old, old_feed)
         # A random output differs from itself.
-        steady = [name for name in actual or () if name in wanted and not attempt(difference, again[name], wanted[name])[1]]
+        steady = [
+            name for name in actual or () if name in wanted and not attempt(difference, again[name], wanted[name])[1]
+        ]
         report["runs"] += bool(steady)
         for name in steady:
             found, worst = measure(actual[name], wanted[name], plan["tolerance"]), report["outputs"].get(name, {})
@@ -222,7 +230,9 @@ def compare(plan: Values, reference: Values, session: ort.InferenceSession, work
             if "problem" in found and "inner" not in report:
                 ours = inner_values(plan["model"], reference["shared"], feed)
                 theirs = inner_values(reference["path"], reference["shared"], old_feed)
-                measured = {key: measure(ours[key], theirs[key], plan["tolerance"]) for key in ours.keys() & theirs.keys()}
+                measured = {
+                    key: measure(ours[key], theirs[key], plan["tolerance"]) for key in ours.keys() & theirs.keys()
+                }
                 report["inner"] = {key: entry for key, entry in measured.items() if "problem" in entry}
     return report
 

@@ -50,7 +50,12 @@ def page(tab, tmp_path):
 def test_contract_graph_and_rule(page, tmp_path):
     page.show(models.mixed(tmp_path / "m.onnx"))
     assert page.texts("h1") == ["The model fails"]
-    assert page.texts(".contract tr") == ["xfloat[n]", "yfloat[n]"]
+    assert page.texts(".contract tr") == [
+        "xfloat[n]",
+        "yfloat[n]",
+        "weightsdouble 8 bytes, float 4 bytes",
+        "operators1 Mul, 1 Relu",
+    ]
     assert page.texts(".finding.error .box .op") == ["Relu", "initializer", "output", "Mul"]
     assert page.texts(".finding.error .edge text")[:2] == ["%r", "float[n]"]
     assert page.texts(".finding.error .fault text") == ["%half", "double[]"]

@@ -14,7 +14,7 @@ import onnxruntime
 import pytest
 from generated import REFUSALS
 from onnx_lint import _verify
-from support import random_input, ROOT, TARGET, parse, report, save, seeded_feed
+from support import ROOT, TARGET, parse, random_input, report, save, seeded_feed
 from test_rules import CASES, each
 
 RUNS, RUNS_AT_SOME_SIZES, REFUSED, CRASHES = "runs", "runs at some sizes", "refused", "crashes"
@@ -38,7 +38,9 @@ class Caller:
         stated = parser.parse_known_args(options)[0]
         self.options = [*(f"--input={entry}" for entry in stated.input), *(f"--dim={entry}" for entry in stated.dim)]
         self.inputs = [re.fullmatch(r"([^=]+)(?:=(\w+)(?:\[(.*)\])?)?", entry).groups() for entry in stated.input]
-        self.dims = {axis: int(size) for axis, size in (entry.split("=") for entry in stated.dim)}
+        # Of a range, the empty size if it has that, and else the highest.
+        ends = {axis: list(map(int, size.split(":"))) for axis, size in (entry.split("=") for entry in stated.dim)}
+        self.dims = {axis: sizes[0] and sizes[-1] for axis, sizes in ends.items()}
         self.sizes = list(sizes)
         self.values = dict(*values)
 

@@ -188,8 +188,9 @@ void Trial::checkWhatEndsAt(const Node &node, const RangeTable &table) {
          isWhole = !isFloat(table.factOf(use.value).elem());
     bool ends = isPosition || !hasSamples(table.find(node.result()));
     for (const Sample &sample : range ? ArrayRef(range->samples) : ArrayRef<Sample>())
-      // An integer that was made of NaN cannot be told from any other.
-      if ((isWhole && sample.loss && !sample.isFinite()) ||
+      // An integer that was made of NaN may yet be discarded, but not once it is put to use.
+      if ((isWhole && sample.loss && !sample.isFinite() &&
+           (isPosition || isFloat(table.factOf(node.result()).elem()))) ||
           (ends && (isFarOff(sample, isWhole) || isPastRescue(sample, node))))
         harms.push_back({this, sample, use.value, &node, range->grounds});
   }
