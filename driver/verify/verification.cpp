@@ -64,8 +64,11 @@ public:
       return failure(str("the result does not run in {0}: {1}", StringRef(runtime_).rtrim(), firstFailure_));
     if (runs_ == 0)
       return Error::success();
+    bool isCompared = !llvm::all_of(references, std::mem_fn(&Reference::isOriginal));
     std::string verdict =
-        str("{0} {1} on {2}", firstFailure_.empty() ? "verified in" : "ran in", runtime_, counted(runs_, "input"));
+        str("{0} {1} on {2}",
+            !isCompared && firstFailure_.empty() && blamed_.empty() && !hasConfirmed_ ? "verified in" : "ran in",
+            runtime_, counted(runs_, "input"));
     if (refused_ > 0)
       verdict += str("; {0} more that were made up did not run", refused_);
     SmallVector<std::string> details;
@@ -106,6 +109,7 @@ private:
       bool ran = outcome.get("non_finite") != nullptr;
       bool isConfirmed =
           finding.witness->fails ? outcome.get("error") && runsOtherwise : !objectIn(outcome, "non_finite").empty();
+      hasConfirmed_ |= isConfirmed;
       if (isConfirmed) {
         finding.notes.push_back("a run in " + runtime_ + " confirms it");
       } else if (ran) {
@@ -277,6 +281,7 @@ private:
   const json::Object &measured_;
   std::string runtime_, firstFailure_;
   size_t runs_ = 0, refused_ = 0;
+  bool hasConfirmed_ = false;
   DenseSet<const Value *> blamed_;
 };
 

@@ -111,6 +111,8 @@ void check(RuleContext &context) {
     suspects.addBreaches(need);
   suspects.addEnds();
 
+  // A loop that was unrolled fails at another node for each size.
+  constexpr size_t kMostFindings = 8;
   DenseSet<const Node *> reported;
   for (const auto &[sizes, need] : ArrayRef(suspects.all).take_front(kMostAnalyses)) {
     AxisSizes bound;
@@ -118,6 +120,8 @@ void check(RuleContext &context) {
       bound[axis.symbol] = size;
     ShapeAnalysis tried(context.analyses, assumingFedValues(bound, context.settings));
     for (const Fault *fault : newFailures(tried, context.shapes)) {
+      if (reported.size() == kMostFindings)
+        return;
       if (!reported.insert(fault->node).second)
         continue;
       Diagnostic &diagnostic =

@@ -193,6 +193,13 @@ Verdict Inference::require(const Requirement &requirement, const Node &node) {
       (!solved.recorded || kind == Verdict::Kind::Pinned)) {
     instance().constraints.push_back({requirement, solved.verdict, &node});
     solved.recorded = true;
+    if (kind == Verdict::Kind::Tied && instance().function->isMain)
+      solved.tie = instance().constraints.size() - 1;
+  } else if (solved.tie && frame_.reach == Reach::Always && instance().function->isMain) {
+    // The node that is named must not depend on the order of the file.
+    const Node *&named = instance().constraints[*solved.tie].node;
+    if (node.result() && named->result() && node.result()->name.compare_numeric(named->result()->name) < 0)
+      named = &node;
   }
   return solved.verdict;
 }

@@ -86,6 +86,8 @@ private:
   struct Solved {
     Verdict verdict;
     bool recorded = false;
+    /// Where it stands among the main function's constraints, if it ties axes.
+    std::optional<size_t> tie;
   };
 
   SmallVector<Fact, 4> inferFunction(const Function &function, ArrayRef<Fact> inputs, const Node *callSite,
