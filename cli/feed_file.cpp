@@ -96,6 +96,18 @@ Error readArray(unzFile archive, const std::string &name, FeedFile &feed) {
   return Error::success();
 }
 
+/// The checksum is tested only at the end of an entry.
+Error finishEntry(unzFile archive) {
+  std::vector<char> rest(Blob::kPiece);
+  uint64_t total = 0;
+  int count = 0;
+  do {
+    count = unzReadCurrentFile(archive, rest.data(), rest.size());
+    total += rest.size();
+  } while (count > 0 && total < limits::kFedArrayBytes);
+  return count == 0 && unzCloseCurrentFile(archive) == UNZ_OK ? Error::success() : failure("it is damaged");
+}
+
 } // namespace
 
 Expected<FeedFile> readFeedFile(const std::string &path) {
@@ -114,7 +126,10 @@ Expected<FeedFile> readFeedFile(const std::string &path) {
         unzOpenCurrentFile(archive.get()) == UNZ_OK;
     StringRef name = StringRef(entry).take_front(info.size_filename);
     name.consume_back(".npy");
-    if (Error error = opens ? readArray(archive.get(), name.str(), feed) : failure("it is damaged"))
+    Error error = opens ? readArray(archive.get(), name.str(), feed) : failure("it is damaged");
+    if (!error)
+      error = finishEntry(archive.get());
+    if (error)
       return failure(str("cannot read \"{0}\" in {1}: {2}", name, path, toString(std::move(error))));
   }
   if (feed.inputs.empty())

@@ -36,7 +36,7 @@ public:
       : file_(file), request_(request), settings_(request.settings), lint_(request.lint), report_(report),
         timings_(request.timePasses ? &ownTimings_ : nullptr) {
     lint_.withdrawals = &withdrawals;
-    if (!request.feeds.empty())
+    if (!request.feeds.empty() && request.feedsFitResult())
       settings_.adopt(request.feeds.front());
   }
 
@@ -49,7 +49,7 @@ public:
       if (request_.simplify || !settings_.cut.empty() || llvm::is_contained(request_.passes, "simplify"))
         report_.census.emplace().count(*model_, &Census::Row::before);
       if (request_.verify && (wantsFixes() || request_.transforms() || !request_.passes.empty()))
-        original_.emplace(analyses, request_.feeds, true);
+        original_.emplace(analyses, feedsOfReference(), true);
       Error error = request_.passes.empty() ? checkAndChange(analyses) : runNamedPasses();
       if (!error)
         error = checkAgainstOthers();
@@ -249,9 +249,16 @@ private:
     return error;
   }
 
+  /// Feeds that fit the result are run on both models anyway.
+  std::optional<ArrayRef<FeedFile>> feedsOfReference() const {
+    if (!request_.feedsFitResult())
+      return request_.feeds;
+    return request_.feeds.empty() || !settings_.cut.before.empty() ? std::optional(ArrayRef<FeedFile>()) : std::nullopt;
+  }
+
   /// The further feeds, and the model of --compare.
   Error checkAgainstOthers() {
-    if (request_.feeds.size() > 1 && request_.passes.empty())
+    if (request_.feeds.size() > 1 && request_.feedsFitResult() && request_.passes.empty())
       checkOtherFeeds();
     if (request_.compare.empty())
       return Error::success();
@@ -271,7 +278,7 @@ private:
     llvm::append_range(report_.findings, foundByComparing_);
     if (request_.verify) {
       AnalysisManager asUsed(**old, settings_);
-      compared_.emplace(asUsed, request_.feeds, false);
+      compared_.emplace(asUsed, feedsOfReference(), false);
     }
     return Error::success();
   }

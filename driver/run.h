@@ -29,6 +29,12 @@ struct Request {
   bool printIr = false, timePasses = false;
   Severity failOn = Severity::Error;
 
+  /// With a cut, the feeds are the original's, unless they name a value that becomes an input.
+  bool feedsFitResult() const {
+    auto isNewInput = [&](const FedInput &input) { return llvm::is_contained(settings.cut.before, input.name); };
+    return feeds.empty() || (settings.cut.before.empty() && settings.cut.after.empty()) ||
+           llvm::any_of(feeds.front().inputs, isNewInput);
+  }
   /// Whether it asks for a change that no rule does.
   bool transforms() const { return simplify || settings.opset || !settings.cut.empty(); }
 };

@@ -45,10 +45,17 @@ std::vector<const Fault *> newFailures(const ShapeAnalysis &tried, const ShapeAn
   for (const Fault &fault : usual.main().faults)
     failing.insert(fault.node);
   std::vector<const Fault *> faults;
-  for (const Fault &fault : tried.main().faults)
-    if (!fault.mayNotHappen && !fault.oddity && !fault.isInDeadBranch && !fault.restsOnAxisNames &&
-        failing.insert(fault.node).second)
+  // An If fails if both of its branches do.
+  DenseMap<const Node *, const Graph *> failingBranches;
+  for (const Fault &fault : tried.main().faults) {
+    if (fault.oddity || fault.isInDeadBranch || fault.restsOnAxisNames || !failing.insert(fault.node).second)
+      continue;
+    const Graph *graph = fault.node->graph;
+    bool isOtherBranch = graph->owner && graph->owner->is("If") && graph->parent()->isMain() && !fault.restriction &&
+                         failingBranches.try_emplace(graph->owner, graph).first->second != graph;
+    if (!fault.mayNotHappen || isOtherBranch)
       faults.push_back(&fault);
+  }
   return faults;
 }
 

@@ -123,7 +123,8 @@ Error checkInputs(AnalysisManager &analyses) {
     if (input->value->initializer)
       continue;
     if (!fact.type.isTensor() || !fact.ranked)
-      return failure(str("no value can be made up for the input \"{0}\", which is {1}", input->value->name, fact));
+      return failure(str("no value can be made up for the input \"{0}\", which is {1}{2}", input->value->name, fact,
+                         fact.type.isTensor() ? " of any rank; pass a real feed with --feed" : ""));
     if ((!isPlainNumber(fact.elem()) && fact.elem() != ElemType::String) || fact.elem() == ElemType::BFloat16)
       return failure(str("no value can be made up for the input \"{0}\", since NumPy has no {1}", input->value->name,
                          fact.elem()));
@@ -148,7 +149,9 @@ Error addMadeUp(AnalysisManager &analyses, const FeedMaker &maker, std::vector<P
       }
     }
   }
-  return feeds.empty() ? failure("no input sizes were found that meet the model's constraints") : Error::success();
+  return feeds.empty()
+             ? failure("no input sizes were found that meet the model's constraints; pass a real feed with --feed")
+             : Error::success();
 }
 
 } // namespace

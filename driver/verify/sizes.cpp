@@ -193,13 +193,21 @@ std::vector<SizedUse> usualSizes(AnalysisManager &analyses, const SwitchValues &
     add(chooser.choose(aloneAnd(Requirement{Relation::Equal, chooser.decoder().tokens, 1}), 0), false);
     add(chooser.choose(alone, 0, true), false);
   }
-  for (int64_t least : {1, 32, 224, 512, 4000}) {
+  // Axes with no names may have to agree, as a batch and its state do, so all but those of a signal or an image are 1.
+  auto isExtent = [&](const Atom *axis) {
+    size_t rank = shapes.main()[axis->source].rank();
+    return !isBatch(axis) && (axis->axis + 1 == rank || (axis->axis == 1 && rank == 3 && !axis->name.empty()) ||
+                              (axis->axis > 0 && rank > 3));
+  };
+  ptrdiff_t extents = llvm::count_if(shapes.inputAxes(), isExtent);
+  for (int64_t least : {1, 32, 224, 256, 512, 4000}) {
     std::vector<Requirement> wishes;
-    for (const Atom *axis : llvm::make_filter_range(shapes.inputAxes(), std::not_fn(isBatch)))
-      wishes.push_back({least == 1 ? Relation::Equal : Relation::AtMost, least, sizeOf(*axis)});
-    // Only a signal along one axis is worth trying at such a length.
-    if (least <= 512 ? wishes.size() <= 2 || least <= 32 : wishes.size() == 1)
-      add(chooser.choose(aloneAnd(wishes), 0), true);
+    for (const Atom *axis : shapes.inputAxes())
+      wishes.push_back(least > 1 && isExtent(axis) ? Requirement{Relation::AtMost, least, sizeOf(*axis)}
+                                                   : Requirement{Relation::Equal, 1, sizeOf(*axis)});
+    // Only a signal along one axis is worth trying at the greatest length.
+    if (least <= 32 || extents <= (least <= 512 ? 2 : 1))
+      add(chooser.choose(wishes, 0), true);
   }
   return uses;
 }

@@ -40,8 +40,9 @@ std::string describeDistance(const json::Object &measured) {
   auto text = [&](StringRef key, const char *format) {
     return str("{0}", llvm::format(format, measured.getNumber(key).value_or(0)));
   };
-  if (!measured.get("largest"))
-    return measured.getString("problem").value_or("").str();
+  if (StringRef problem = measured.getString("problem").value_or("");
+      !measured.get("largest") || (!problem.empty() && !problem.contains("up to")))
+    return problem.str();
   return "it differs by up to " + text("largest", "%.3g") +
          (measured.get("cosine") ? ", with a cosine similarity of " + text("cosine", "%.6g") : "");
 }
@@ -127,6 +128,10 @@ private:
       return Error::success();
     }
     if (std::optional<StringRef> error = measured_.getString("load_error")) {
+      if (!request_.settings.customOperators.empty() && error->contains("not a registered")) {
+        report_.isUnverifiable = true;
+        return failure(str("{0} lacks the custom operators: {1}", runtime_, *error));
+      }
       firstFailure_ = *error;
       sink.add("run-failure", {}, str("the model does not load in {0}", StringRef(runtime_).rtrim()), {firstFailure_});
       return Error::success();
@@ -207,11 +212,13 @@ private:
 
   static std::string whyNothingIsCompared(const json::Object &compared, StringRef other) {
     return compared.get("error")
-               ? str("{0} does not run, so there is nothing to compare", other)
+               ? str("{0} runs on none of these feeds, so there is nothing to compare", other)
                : str("{0} gives no repeatable output of the same name, so there is nothing to compare", other);
   }
 
   Error judgeAgainstOriginal(const json::Object &compared, std::string &verdict) const {
+    if (std::optional<StringRef> error = compared.getString("new_error"))
+      return failure(str("the result does not run in {0} on a feed that the original takes: {1}", runtime_, *error));
     if (compared.getInteger("runs").value_or(0) == 0) {
       verdict += "; " + whyNothingIsCompared(compared, "the original");
       return Error::success();
@@ -236,9 +243,13 @@ private:
   void judgeComparison(const Reference &reference, const json::Object &compared, FindingSink &sink,
                        llvm::SmallVectorImpl<std::string> &details) const {
     constexpr size_t kMostListed = 8;
+    if (std::optional<StringRef> error = compared.getString("new_error"); error && firstFailure_.empty())
+      sink.add("run-failure", nodeNamedIn(*error), str("the model fails on a feed that {0} takes", reference.path),
+               {error->str()});
     if (compared.getInteger("runs").value_or(0) == 0) {
       sink.add("output-differs", {}, whyNothingIsCompared(compared, reference.path),
-               {compared.getString("error").value_or("the two have no output in common").str()}, Severity::Warning);
+               {compared.getString("error").value_or("the outputs are random, or have other names").str()},
+               compared.get("error") ? Severity::Warning : Severity::Info);
       return;
     }
     SmallVector<std::pair<const Value *, const json::Object *>> outputs;
@@ -338,13 +349,11 @@ Expected<json::Object> writePlan(AnalysisManager &analyses, StringRef path, Arra
 
 } // namespace
 
-Reference::Reference(AnalysisManager &analyses, ArrayRef<FeedFile> files, bool isOriginal)
+Reference::Reference(AnalysisManager &analyses, std::optional<ArrayRef<FeedFile>> files, bool isOriginal)
     : path(analyses.model().path), isOriginal(isOriginal), holdsHalves(computesInHalves(analyses)) {
-  feeds = llvm::expectedToOptional(planFeeds(analyses, files, {})).value_or(std::vector<PlannedFeed>());
-  // The model is run on the stated files anyway, unless a cut has changed its inputs.
-  std::erase_if(feeds, [&](const PlannedFeed &feed) {
-    return feed.isSpare || (!files.empty() && analyses.settings().cut.before.empty());
-  });
+  if (files)
+    feeds = llvm::expectedToOptional(planFeeds(analyses, *files, {})).value_or(std::vector<PlannedFeed>());
+  std::erase_if(feeds, std::mem_fn(&PlannedFeed::isSpare));
   forEachDefinition(analyses.model().graph(), [&](const Value &value) {
     values.insert(value.name);
     if (value.isOutput() || (value.isInterface() && !value.initializer))
@@ -356,10 +365,10 @@ Error verify(AnalysisManager &analyses, StringRef path, ArrayRef<Reference> refe
              FileReport &report) {
   std::deque<ScratchFile> scratch;
   report.isUnverifiable = true;
-  Expected<std::vector<PlannedFeed>> feeds = planFeeds(
-      analyses, request.settings.cut.before.empty() ? ArrayRef(request.feeds) : ArrayRef<FeedFile>(), report.findings);
+  Expected<std::vector<PlannedFeed>> feeds =
+      planFeeds(analyses, request.feedsFitResult() ? ArrayRef(request.feeds) : ArrayRef<FeedFile>(), report.findings);
   if (!feeds)
-    return failure(toString(feeds.takeError()) + "; pass a real feed with --feed");
+    return feeds.takeError();
   Expected<json::Object> plan = writePlan(analyses, path, references, request, *feeds, scratch);
   Expected<json::Object> measured = plan ? runInPython(std::move(*plan), request.verifySeconds) : plan.takeError();
   if (!measured)

@@ -10,7 +10,8 @@ namespace onnxlint::driver {
 
 /// A model that the one under test should agree with, as it was when this was made.
 struct Reference {
-  Reference(AnalysisManager &analyses, ArrayRef<FeedFile> files, bool isOriginal);
+  /// It has no feeds of its own without `files`, and made-up ones if there are none.
+  Reference(AnalysisManager &analyses, std::optional<ArrayRef<FeedFile>> files, bool isOriginal);
 
   std::string path;
   /// The model before it was changed, as opposed to that of --compare.

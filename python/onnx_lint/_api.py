@@ -62,7 +62,7 @@ def lint(
     `base_dir` is the folder that the external data of a ModelProto is relative to, if it was not loaded.
     """
     with ExitStack() as cleanup:
-        return _check(model, _arguments(options, {"verify": verify}, cleanup), base_dir)
+        return _check(model, _arguments(options, {"verify": verify}, cleanup, base_dir), base_dir)
 
 
 def fix(
@@ -90,17 +90,20 @@ def fix(
     for name, values in {"cut_after": cut_after, "cut_before": cut_before, "expose": expose}.items():
         repair[name] = [values] if isinstance(values, str) else list(values) or None
     with ExitStack() as cleanup:
-        return _check(model, _arguments(options, {**repair, "simplify": simplify or None}, cleanup), base_dir)
+        return _check(model, _arguments(options, {**repair, "simplify": simplify or None}, cleanup, base_dir), base_dir)
 
 
-def _as_path(value: Any, cleanup: ExitStack) -> AnyPath:
+def _as_path(value: Any, cleanup: ExitStack, base_dir: AnyPath | None = None) -> AnyPath:
     """Stores arrays or a ModelProto in a temporary file."""
     if isinstance(value, (str, os.PathLike)):
         return value
     folder = Path(cleanup.enter_context(tempfile.TemporaryDirectory()))
     if not isinstance(value, Mapping):
-        (folder / "old.onnx").write_bytes(value.SerializeToString())
-        return folder / "old.onnx"
+        # External data must lie under the model's folder.
+        copy = folder / "old.onnx" if base_dir is None else Path(base_dir, f".{uuid.uuid4().hex}.onnx")
+        cleanup.callback(copy.unlink, missing_ok=True)
+        copy.write_bytes(value.SerializeToString())
+        return copy
     import numpy as np  # Whoever has arrays has NumPy.
 
     # numpy.savez would take an input called "file" for its own parameter.
@@ -112,7 +115,9 @@ def _as_path(value: Any, cleanup: ExitStack) -> AnyPath:
     return folder / "feed.npz"
 
 
-def _arguments(options: Options, repair: Mapping[str, object], cleanup: ExitStack) -> list[str]:
+def _arguments(
+    options: Options, repair: Mapping[str, object], cleanup: ExitStack, base_dir: AnyPath | None
+) -> list[str]:
     for name in options:
         if name not in Options.__annotations__:
             raise TypeError(f"there is no option {name!r}; the options are {', '.join(Options.__annotations__)}")
@@ -121,7 +126,7 @@ def _arguments(options: Options, repair: Mapping[str, object], cleanup: ExitStac
         feeds = [feed] if isinstance(feed, (str, os.PathLike, Mapping)) else feed
         given["feed"] = [os.fspath(_as_path(entry, cleanup)) for entry in feeds]
     if (old := options.get("compare")) is not None:
-        given["compare"] = _as_path(old, cleanup)
+        given["compare"] = _as_path(old, cleanup, base_dir)
     if not given.get("isolated"):
         given.pop("isolated", None)
     return [word for name, value in given.items() for word in _spell(name.replace("_", "-"), value)]

@@ -79,10 +79,15 @@ def make_array(spec: Values, rng: np.random.Generator) -> Any:
     return np.asarray(values).astype(str).astype(object) if dtype.kind == "O" else np.asarray(values).astype(dtype)
 
 
+def as_runtime_takes(array: Any) -> Any:
+    text = np.char.decode(array, "utf-8", "replace") if array.dtype.kind == "S" else array
+    return text.astype(object) if text.dtype.kind == "U" else array
+
+
 def make_feed(spec: Values) -> Values:
     if "file" in spec:
         with np.load(spec["file"], allow_pickle=False) as arrays:
-            return {name: array.astype(object) if array.dtype.kind in "SU" else array for name, array in arrays.items()}
+            return {name: as_runtime_takes(array) for name, array in arrays.items()}
     rng = np.random.default_rng(0)
     return {entry["name"]: make_array(entry, rng) for entry in spec["inputs"]}
 
@@ -166,7 +171,7 @@ def inner_values(path: str, names: Sequence[str], feed: Values) -> Values:
 def fitted(session: ort.InferenceSession, values: Values) -> Values:
     """Those of the values that a model takes, in its types."""
     feed = {}
-    for entry in session.get_inputs():
+    for entry in [*session.get_inputs(), *session.get_overridable_initializers()]:
         if entry.name in values:
             elem = entry.type.removeprefix("tensor(").removesuffix(")")
             feed[entry.name] = np.asarray(values[entry.name]).astype(NUMPY_NAMES.get(elem, elem))
@@ -174,9 +179,9 @@ def fitted(session: ort.InferenceSession, values: Values) -> Values:
 
 
 def run_feeds(plan: Values, session: ort.InferenceSession) -> tuple[list[Values], list[Values]]:
-    """What came of each feed, and those feeds that ran and may be compared."""
+    """What came of each feed, and those feeds on which to compare."""
     outcomes: list[Values] = []
-    working, groups_run, groups_traced = [], set(), set()
+    comparable, groups_run, groups_traced = [], set(), set()
     optimised, refusal = attempt(load, plan["model"], optimised=True)
     for spec in plan["feeds"]:
         group = spec["group"]
@@ -185,6 +190,8 @@ def run_feeds(plan: Values, session: ort.InferenceSession) -> tuple[list[Values]
             continue
         feed = make_feed(spec)
         outputs, error = attempt(run, session, feed)
+        if not spec["is_witness"] and not (error and spec["is_spare"]):
+            comparable.append(feed)
         if not error and group not in groups_run:
             error = refusal or attempt(run, optimised, feed)[1]
             error = error and f"with the optimiser on: {error}"
@@ -192,22 +199,20 @@ def run_feeds(plan: Values, session: ort.InferenceSession) -> tuple[list[Values]
         if error:
             continue
         groups_run.add(group)
-        if not spec["is_witness"]:
-            working.append(feed)
-            if outcomes[-1]["non_finite"] and group not in groups_traced:
-                groups_traced.add(group)
-                outcomes[-1]["inner"] = non_finite(inner_values(plan["model"], plan["values"], feed))
-    return outcomes, working
+        if not spec["is_witness"] and outcomes[-1]["non_finite"] and group not in groups_traced:
+            groups_traced.add(group)
+            outcomes[-1]["inner"] = non_finite(inner_values(plan["model"], plan["values"], feed))
+    return outcomes, comparable
 
 
-def compare(plan: Values, reference: Values, session: ort.InferenceSession, working: list[Values]) -> Values:
+def compare(plan: Values, reference: Values, session: ort.InferenceSession, comparable: list[Values]) -> Values:
     """Runs both on the model's feeds and on the reference's own, since it may run at other sizes only."""
     old, error = attempt(load, reference["path"], tapped=reference["tapped"])
     if error:
         return {"runs": 0, "outputs": {}, "error": error}
     report: Values = {"runs": 0, "outputs": {}}
     names = {entry.name for entry in session.get_inputs()}
-    for given in working + [make_feed(spec) for spec in reference["feeds"]]:
+    for given in comparable + [make_feed(spec) for spec in reference["feeds"]]:
         old_feed = attempt(fitted, old, given)[0]
         wanted, error = attempt(run, old, old_feed)
         if error:
@@ -217,7 +222,10 @@ def compare(plan: Values, reference: Values, session: ort.InferenceSession, work
         feed = attempt(fitted, session, {**given, **{name: wanted[name] for name in names & set(reference["tapped"])}})[
             0
         ]
-        actual, again = attempt(run, session, feed)[0], run(old, old_feed)
+        (actual, error), again = attempt(run, session, feed), run(old, old_feed)
+        # Inputs that it no longer takes are a change of interface. This is a node's failure.
+        if "Non-zero status code" in error:
+            report["new_error"] = error
         # A random output differs from itself.
         steady = [
             name for name in actual or () if name in wanted and not attempt(difference, again[name], wanted[name])[1]
@@ -242,8 +250,8 @@ def verify(plan: Values) -> Values:
     session, error = attempt(load, plan["model"])
     if error:
         return {**report, "load_error": error}
-    report["feeds"], working = run_feeds(plan, session)
-    report["references"] = [compare(plan, reference, session, working) for reference in plan["references"]]
+    report["feeds"], comparable = run_feeds(plan, session)
+    report["references"] = [compare(plan, reference, session, comparable) for reference in plan["references"]]
     return report
 
 
@@ -263,6 +271,9 @@ def main() -> int:
     try:
         with np.errstate(all="ignore"):
             print(json.dumps(verify(plan)).replace(": Infinity", ": 1e308"))
+    except (OSError, ValueError) as error:
+        print(f"a feed cannot be read or made: {error}")
+        return 1
     except MemoryError:
         print("there is not enough memory to run it; state smaller sizes with --dim")
         return 1

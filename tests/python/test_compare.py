@@ -64,3 +64,11 @@ def test_the_old_model_is_never_overwritten_and_must_exist(tmp_path):
     missing = run("--compare", tmp_path / "gone.onnx", new)
     assert missing.returncode == 2
     assert "gone.onnx" in missing.stderr
+
+
+def test_a_failure_on_a_feed_that_the_old_model_takes_is_reported(tmp_path):
+    picks = (
+        "low = ReduceMin <keepdims = 0> (x) odd = Less (low, zero) at = Cast <to = 7> (odd) gain = Gather (gains, at)"
+    )
+    new = OLD.replace("float gain = {2}", "float[1] gains = {2}, float zero = {0}").replace("[scale]", picks)
+    assert rules_in(compare(tmp_path, new, "--verify")["findings"]) == ["run-failure"]

@@ -79,3 +79,22 @@ def test_python_takes_arrays_and_models_and_gives_the_summary(monkeypatch):
     assert "past_{0..1}: float[past, 2]" in str(result.summary)
     assert "past_" not in str(result)
     assert not onnx_lint.lint(MODEL, isolated=True, feed=[FEED, FEED | {"ids": [3]}]).passed
+
+
+def test_a_damaged_feed_is_refused(tmp_path):
+    np.savez(path := tmp_path / "feed.npz", **FEED | {"ids": np.int64([0x5555])})
+    path.write_bytes(path.read_bytes().replace(b"\x55\x55", b"\x55\x54"))
+    assert "damaged" in run("--feed", path, save(MODEL, tmp_path / "m.onnx")).stderr
+
+
+def test_a_feed_of_zeros_makes_no_output_constant(tmp_path):
+    assert not lint(tmp_path, FEED | {name: np.zeros((3, 2), "f") for name in ("past_0", "past_1")})
+
+
+@pytest.mark.parametrize(("cut", "fed"), [("--cut-before=r", "x"), ("--cut-before=r", "r"), ("--cut-after=r", "x")])
+def test_a_feed_goes_with_a_cut(tmp_path, cut, fed):
+    path = save(parse("g (float[n] x) => (float[n] y) { r = Relu (x) y = Neg (r) }"), tmp_path / "m.onnx")
+    np.savez(tmp_path / "feed.npz", **{fed: np.float32([1, -2])})
+    result = report(cut, "--feed", tmp_path / "feed.npz", "--verify", "-o", tmp_path / "cut.onnx", path)
+    assert result["output"]
+    assert "the largest difference from the original is 0" in result["actions"][-1]

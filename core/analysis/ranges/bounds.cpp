@@ -20,8 +20,12 @@ const Range &Bounds::LazyTable::rangeOf(const Value *value) {
   constexpr unsigned kDeepest = 32;
   if (!value || !value->graph->function->isMain)
     return RangeTable::rangeOf(nullptr);
-  if (value->kind == Value::Kind::Input && value->graph->isMain() && !factOf(value).constant && !find(value))
-    return store(*value, fedRange(*value, factOf(value), analyses_.settings()));
+  if (value->kind == Value::Kind::Input && value->graph->isMain() && !factOf(value).constant && !find(value)) {
+    // One feed shows numbers that do occur, and rules none out.
+    auto stated = analyses_.settings().ranges.find(value->name);
+    bool isOfFeed = stated != analyses_.settings().ranges.end() && stated->second.isOfFeed;
+    return store(*value, isOfFeed ? Range() : fedRange(*value, factOf(value), analyses_.settings()));
+  }
   const Node *producer = value->producer;
   if (producer && !factOf(value).constant && !endsSearch(*producer, factOf(value)) && depth_ < kDeepest &&
       visited_.insert(producer).second) {
