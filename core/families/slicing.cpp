@@ -10,16 +10,30 @@ namespace {
 
 using Kind = Fault::Kind;
 
+/// Whether the operand is empty for some inputs, at which its other sizes need not match. A report heeds that only
+/// where they differ.
+bool mayBeSkipped(OpContext &op, size_t index, ArrayRef<size_t> operands) {
+  if (op.inference.servesRewrite())
+    return product(op.shape(index)).range().low <= 0;
+  size_t axis = fromFront(op.intAttribute("axis", 1), op.rank(index));
+  Dim length = op.dim(index, axis);
+  if (!length.isSymbolic() || length.range().low > 0 || !dependsOnInputsAlone(length))
+    return false;
+  size_t other = index == operands.front() ? operands.back() : operands.front();
+  bool differs = llvm::any_of(llvm::seq(op.rank(index)), [&](size_t position) {
+    return position != axis && op.dim(index, position) != op.dim(other, position);
+  });
+  return differs && op.inference.canVanish(length, length, [](ArrayRef<int64_t> sizes) { return sizes.front() == 0; });
+}
+
 void joinShapes(OpContext &op, ArrayRef<size_t> operands, size_t &axis) {
   const size_t *first = llvm::find_if(operands, [&](size_t index) { return op.ranked(index); });
   if (first == operands.end())
     return;
   // A kernel may skip an empty operand whatever its other sizes.
   auto isEmpty = [&](size_t index) { return llvm::is_contained(op.shape(index), Dim(0)); };
-  auto isFull = [&](size_t index) { return op.ranked(index) && product(op.shape(index)).range().low > 0; };
-  auto givesSizes = [&](size_t index) {
-    return op.inference.servesRewrite() ? isFull(index) : op.ranked(index) && !isEmpty(index);
-  };
+  auto isFull = [&](size_t index) { return op.ranked(index) && !mayBeSkipped(op, index, operands); };
+  auto givesSizes = [&](size_t index) { return isFull(index) && !isEmpty(index); };
   if (const size_t *full = llvm::find_if(operands, givesSizes); full != operands.end())
     first = full;
   Shape result(op.shape(*first));
@@ -32,7 +46,7 @@ void joinShapes(OpContext &op, ArrayRef<size_t> operands, size_t &axis) {
     for (auto [position, size] : llvm::enumerate(result))
       if (position == axis)
         size = size + op.dim(index, position);
-      else if (op.inference.servesRewrite() && !isFull(index))
+      else if (op.inference.servesRewrite() ? !isFull(index) : op.ranked(index) && !isFull(index))
         size = isFull(*first) || size == op.dim(index, position) ? size : Dim();
       else if (!isEmpty(index))
         size = op.equal(size, op.dim(index, position), index, "the sizes of the other axes");

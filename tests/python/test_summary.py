@@ -110,3 +110,11 @@ def test_the_tables_limit_the_values_of_inputs(tmp_path):
     )
     limits = ["0 <= ids <= 511", "1 <= lengths <= 512", "n <= 510, not counting padding"]
     assert summary(tmp_path, graph)["limits"] == limits
+
+
+def test_a_part_that_may_be_empty_ties_no_axes(tmp_path):
+    graph = """g (float[n, h] x, float[n, t] u) => (float[?, ?] y) <int64[1] two = {2}, int64[1] end = {99}> {
+      rest = Slice (x, two, end)  y = Concat <axis = 0> (rest, u) }"""
+    found = summary(tmp_path, graph)
+    assert found["constraints"] == []
+    assert found["outputs"][0]["type"].endswith(", t]")
