@@ -24,8 +24,9 @@ using Step = Error (*)(const Round &);
 
 Error inlineUsefulCalls(const Round &round), inlineDecidedBranches(const Round &round),
     foldSmallConstants(const Round &round), foldLargeConstants(const Round &round), foldTargets(const Round &round),
-    spellOutDisputedSizes(const Round &round), removeNoOps(const Round &round), mergeChains(const Round &round),
-    shareConstants(const Round &round), shareNodes(const Round &round);
+    spellOutDisputedSizes(const Round &round), padDisputedPoolsExactly(const Round &round),
+    removeNoOps(const Round &round), mergeChains(const Round &round), shareConstants(const Round &round),
+    shareNodes(const Round &round);
 
 /// Runs the steps until they change nothing, and removes what each leaves unused.
 Pass passOf(StringRef name, StringRef summary, std::vector<Step> steps);

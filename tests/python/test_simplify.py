@@ -86,6 +86,17 @@ def test_scales_on_which_inference_and_the_kernel_disagree_do_not_become_a_const
     np.testing.assert_array_equal(outputs_of(result, feed), outputs_of(tmp_path / "source.onnx", feed))
 
 
+@pytest.mark.parametrize("pool", ["MaxPool <", "AveragePool <", "AveragePool <count_include_pad = 1, "])
+@pytest.mark.parametrize("height", [6, 7])
+def test_a_pool_whose_last_window_is_dropped_still_loads_once_shapes_are_constants(pool, height, tmp_path):
+    graph = f"""g (float[b, 1, h, w] x) => (float[?, ?, ?, ?] y) <int64[1] first = {{0}}> {{
+        p = {pool}ceil_mode = 1, kernel_shape = [3, 3], pads = [0, 0, 0, 2], strides = [2, 2]> (x)
+        s = Shape (x)  n = Gather (s, first)  y = Expand (p, n) }}"""
+    result = simplified(parse(graph, 18), tmp_path, "--simplify", f"--dim=b=3,h={height},w=6")
+    feed = seeded_feed(result)
+    np.testing.assert_allclose(outputs_of(result, feed), outputs_of(tmp_path / "source.onnx", feed), atol=1e-6)
+
+
 @pytest.mark.parametrize(
     "graph",
     [
