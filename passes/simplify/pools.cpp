@@ -1,4 +1,6 @@
 #include "core/families/window.h"
+#include "core/lint/rule.h"
+#include "core/support/text.h"
 #include "passes/simplify/steps.h"
 
 namespace onnxlint::simplify {
@@ -37,7 +39,7 @@ Error padDisputedPoolsExactly(const Round &round) {
       continue;
     Window window(node->attributes, shape.size() - 2);
     SmallVector<int64_t> reached = endPadsIfDisputed(window, shape.drop_front(2));
-    if (reached.empty() || window.padsAutomatically())
+    if (reached.empty() || window.padsToSame())
       continue;
     SmallVector<int64_t> stated(window.intsAttribute("pads"));
     stated.resize(2 * window.axes());
@@ -46,10 +48,16 @@ Error padDisputedPoolsExactly(const Round &round) {
     for (auto [axis, needed] : llvm::enumerate(reached)) {
       int64_t &pad = pads[window.axes() + axis];
       // More padding would count in an average, and kernels refuse a pad as large as the window.
-      bool mayGrow = node->is("MaxPool") && needed < window.intsAttribute("kernel_shape")[axis];
+      bool mayGrow =
+          node->is("MaxPool") && !window.padsAutomatically() && needed < window.intsAttribute("kernel_shape")[axis];
       pad = mayGrow ? needed : std::min(pad, needed);
       needsRounding |= pad < needed;
     }
+    // A stride longer than the window can leave the dispute standing. Inference counts as kernels do from opset 22.
+    if (pads == stated && needsRounding && node->function().opset() < 22)
+      return failure(str("the model cannot be simplified: shape inference and kernels count the windows of {0} "
+                         "differently, which could stop the result from loading; export it without ceil_mode",
+                         describe(*node)));
     if (pads != stated)
       round.rewriter.setAttribute(*node, round.rewriter.intsAttribute("pads", pads));
     if (!needsRounding)

@@ -112,6 +112,14 @@ def test_what_the_runtime_computes_in_its_own_way_is_left_to_it(graph, tmp_path)
     assert_same_values(simplified(parse(graph), tmp_path), tmp_path / "source.onnx")
 
 
+def test_a_pool_whose_windows_stay_in_dispute_is_refused(tmp_path):
+    graph = """g (float[1, 1, 6, 6] x) => (float[?, ?, ?, ?] y) {
+        y = AveragePool <ceil_mode = 1, kernel_shape = [3, 1], strides = [2, 3]> (x) }"""
+    source = save(parse(graph, 18), tmp_path / "source.onnx")
+    assert "without ceil_mode" in report(source, "--simplify", "-o", tmp_path / "result.onnx")["failure"]
+    assert not (tmp_path / "result.onnx").exists()
+
+
 def test_a_failing_branch_that_would_stop_the_load_is_refused(tmp_path):
     graph = """g (float[2, 3] x, bool c) => (float[?, ?] y) <int64[2] two = {2, 2}> {
         y = If (c) <then_branch = bad () => (float[?, ?] p) { m = Add (two, two)  p = Expand (x, m) },
